@@ -1,0 +1,1 @@
+"""The roles: Solver, Verifier, Summarizer, and adapters for users' own agents."""

@@ -1,0 +1,1 @@
+"""Pause a language model's mathematics, verify each step, and go back to the last good one."""

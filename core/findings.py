@@ -1,0 +1,101 @@
+"""What checking produces: findings, a report for each step, and the result for a solution."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+Verdict = Literal["pass", "fail", "unchecked", "error"]
+Severity = Literal["error", "warning"]
+Code = Literal[
+    "sign",
+    "variable",
+    "formula",
+    "arithmetic",
+    "algebra",
+    "lost_root",
+    "extra_root",
+    "inequality",
+    "constraint",
+    "unit",
+    "ungrounded",
+    "answer_mismatch",
+    "skipped_step",
+    "circular",
+    "unused_given",
+    "notation",
+    "syntax",
+    "logic",
+]
+Signal = Literal[
+    "rebound", "two_readings", "far_from_estimate", "formula", "substitution", "conflict"
+]
+
+
+class Record(BaseModel):
+    """An immutable value that round-trips through JSON."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Finding(Record):
+    """One objection to one step."""
+
+    code: Code
+    evidence: str
+    """Why the step is wrong: both values, a counterexample or the missing root."""
+    step: int = 0
+    """The step's position, from 0."""
+    severity: Severity = "error"
+    span: tuple[int, int] = (0, 0)
+    """Start and end of the faulty text within the step."""
+    hint: str = ""
+    """The kind of fault and where to look, without the right value."""
+    value: str | None = None
+    """The checker's own result, where it has one."""
+    patch: str | None = None
+    """The step with the one right replacement written in, and nothing that relied on the slip."""
+    carried: bool = False
+    """True when the step only carries an earlier error forward."""
+    opinion: bool = False
+    """True when a model or a person says so, without proof."""
+
+
+class StepReport(Record):
+    """What the symbolic checks made of one step."""
+
+    findings: tuple[Finding, ...] = ()
+    checked: int = 0
+    """Claims that were confirmed or refuted."""
+    unchecked: int = 0
+    """Claims that were unreadable, undecidable or too costly."""
+    settled: tuple[str, ...] = ()
+    """The confirmed claims, as written."""
+    signals: frozenset[Signal] = frozenset()
+    """What the pause triggers listen for."""
+    notes: tuple[str, ...] = ()
+    """Limits that were hit, such as a time-out."""
+
+
+class LedgerEntry(Record):
+    """One thing that the solution so far has been given or has established."""
+
+    kind: Literal["given", "definition", "assumption", "result", "observation"]
+    text: str
+    """Short and self-contained, such as `a = 4` or `14 * 12 = 168 seats`."""
+    step: int | None = None
+    """None for what the problem states."""
+    last_used: int | None = None
+    """The latest step that referred to it."""
+
+
+class CheckResult(Record):
+    """The verdict on a whole solution. `pass` means that what could be checked had no fault."""
+
+    verdict: Verdict
+    first_error: int | None = None
+    findings: tuple[Finding, ...] = ()
+    steps: int = 0
+    steps_checked: int = 0
+    claims_checked: int = 0
+    claims_unchecked: int = 0
+    notes: tuple[str, ...] = ()

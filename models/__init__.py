@@ -1,0 +1,1 @@
+"""Model clients: any OpenAI-compatible endpoint, the embedded model, and scripts for tests."""

@@ -1,0 +1,1 @@
+"""Short runnable scripts. Each runs live, or replays a known mistake with `--scripted`."""

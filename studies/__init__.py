@@ -1,0 +1,1 @@
+"""Controlled comparisons of ways to solve and verify."""
