@@ -1,0 +1,172 @@
+"""Every setting, as the Python API takes it and as a TOML file spells it."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from thinkpause.errors import InputError
+
+Rung = Literal["hint", "value", "patch"]
+Layers = Literal["symbolic", "model", "both"]
+View = Literal["all", "claims", "summary", "blind"]
+ProtocolName = Literal["text", "tools", "json", "operations"]
+When = Literal["start", "pause", "end"]
+
+
+class Settings(BaseModel):
+    """Immutable settings in which a mistyped key is an error that suggests the right one."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        for key in data if isinstance(data, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(unknown("key", str(key), list(cls.model_fields)))
+        return data
+
+    @classmethod
+    def parse(cls, data: Mapping[str, Any], source: str = "settings") -> Self:
+        """Validate `data`, raising an `InputError` that names each bad key."""
+        try:
+            return cls.model_validate(data)
+        except ValidationError as error:
+            raise InputError(f"{source}: {explain(error)}") from None
+
+    def merged(self, changes: Mapping[str, Any], source: str = "settings") -> Self:
+        """A copy with `changes` laid over it. Tables merge key by key; lists are replaced."""
+        return self.parse(_merge(self.model_dump(exclude_unset=True), changes), source)
+
+
+def _merge(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        nested = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        merged[key] = _merge(base[key], value) if nested else value
+    return merged
+
+
+def unknown(what: str, name: str, known: list[str]) -> str:
+    """The message for a name that isn't one of `known`."""
+    close = get_close_matches(name.lower(), known, n=1)
+    advice = f"did you mean '{close[0]}'?" if close else f"choose from {', '.join(known)}"
+    return f"unknown {what} '{name}'; {advice}"
+
+
+def explain(error: ValidationError) -> str:
+    """A validation error on one line, without the offending values, which may be secret."""
+    return "; ".join(
+        ": ".join(
+            filter(None, [".".join(map(str, e["loc"])), e["msg"].removeprefix("Value error, ")])
+        )
+        for e in error.errors()
+    )
+
+
+class ModelSettings(Settings):
+    """Which model answers, where, and how it samples."""
+
+    model: str | None = None
+    """An endpoint's model, a GGUF file, or `hf:OWNER/REPO/FILE.gguf`. None is the embedded one."""
+    base_url: str | None = None
+    api_key_env: str = "OPENAI_API_KEY"
+    """The variable that holds the key. Settings never hold the key itself."""
+    temperature: float | None = Field(0.0, ge=0)
+    top_p: float | None = Field(None, gt=0, le=1)
+    seed: int | None = None
+    max_tokens: int | None = Field(None, gt=0)
+    """For one reply. None leaves it to the endpoint; the embedded model takes 512."""
+    timeout: float = Field(120.0, gt=0)
+    """Seconds of silence that count as a stall."""
+    retries: int = Field(3, ge=0)
+    extra_body: dict[str, Any] = {}
+    """Further fields for every request."""
+
+
+class RunSettings(Settings):
+    """Limits and policies of one run."""
+
+    max_steps: int = Field(50, gt=0)
+    """Steps that the Solver may write, retracted ones included."""
+    max_tokens: int | None = Field(None, gt=0)
+    """Prompt and reply tokens over all roles."""
+    max_seconds: float | None = Field(None, gt=0)
+    context_tokens: int = Field(6000, gt=0)
+    """The longest prompt, held by the Summarizer."""
+    summarize_every: int | None = Field(None, gt=0)
+    """Also summarise after this many Solver turns."""
+    ladder: tuple[Rung, ...] = Field(("hint", "value", "patch"), min_length=1)
+    retries: int = Field(3, ge=0)
+    """Repairs of one step before the run backtracks."""
+    backtracks: int = Field(5, ge=0)
+    warnings: bool = True
+    """Whether warnings are put to the Solver. They are recorded either way."""
+    prefill: bool = False
+    """Continue the Solver's own message after a cut, rather than ask in a new one."""
+    stream: bool = True
+    """Read replies as they come, and stop them at a fault."""
+    rule: Literal["veto", "majority", "cost"] = "veto"
+    """How verifiers' opinions are combined. A symbolic refutation stands under every rule."""
+    on_error: Literal["accept", "reject", "stop"] = "accept"
+    """What follows when a verifier or a further role fails."""
+    role_timeout: float = Field(600.0, gt=0)
+    tool_timeout: float = Field(10.0, gt=0)
+
+
+class RoleConfig(Settings):
+    agent: str | None = None
+    """Dotted path or entry point of an agent, a factory or an async function."""
+    model: ModelSettings | None = None
+    """Laid over the file's `[model]` table."""
+    prompt: str | None = None
+    """The role's instructions, in place of the built-in ones."""
+    prompt_file: str | None = None
+
+
+class SolverConfig(RoleConfig):
+    protocol: ProtocolName = "text"
+    tools: tuple[str, ...] = ("maths", "ask_user")
+    """Built-in names, dotted paths or entry points."""
+    documents: str | None = None
+    """A folder for `search` and `lookup`."""
+    examples: str | None = None
+    examples_file: str | None = None
+
+
+class VerifierConfig(RoleConfig):
+    name: str | None = None
+    layers: Layers | None = None
+    """None is `model` with an `agent`, and otherwise `both`."""
+    trigger: str | None = None
+    """Such as `every(3) | key_step & ambiguity`."""
+    view: View = "all"
+    threshold: float = Field(8, ge=0, le=10)
+    cost: float = 1
+    checks: tuple[str, ...] = ()
+    formulas: tuple[str, ...] = ()
+
+
+class SummarizerConfig(RoleConfig):
+    kind: Literal["model", "ledger", "window", "none"] | None = None
+    """None is `ledger` on the embedded model, and otherwise `model`."""
+
+
+class ExtraRoleConfig(RoleConfig):
+    when: When = "start"
+
+
+class Config(Settings):
+    """A whole team, as a `--config` file describes it."""
+
+    model: ModelSettings = Field(default_factory=ModelSettings)
+    run: RunSettings = Field(default_factory=RunSettings)
+    solver: SolverConfig = Field(default_factory=SolverConfig)
+    verifiers: tuple[VerifierConfig, ...] | None = None
+    """None is one Verifier: symbolic on the embedded model, and otherwise both layers."""
+    summarizer: SummarizerConfig = Field(default_factory=SummarizerConfig)
+    roles: tuple[ExtraRoleConfig, ...] = ()
+    study: dict[str, Any] = {}
+    """Read by `study` alone."""
