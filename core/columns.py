@@ -1,0 +1,127 @@
+"""The usual names of a column, and cell values as spreadsheets retype them."""
+
+import ast
+import datetime
+import json
+import math
+import re
+import unicodedata
+import warnings
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, Literal
+
+from thinkpause.errors import InputError
+
+DecimalMark = Literal["point", "comma"]
+
+_GOLD = (
+    "target", "targets", "groundtruth", "gold", "goldanswer", "expected", "expectedanswer",
+    "correctanswer", "referenceanswer", "标准答案", "正确答案", "参考答案",
+)  # fmt: skip
+NAMES: dict[str, tuple[str, ...]] = {
+    "id": ("id", "uid", "uniqueid", "problemid", "questionid", "编号", "序号", "题号"),
+    "problem": (
+        "problem", "question", "input", "prompt", "query", "task", "problemtext", "questiontext",
+        "problemstatement", "题目", "问题", "题干",
+    ),
+    "steps": ("steps", "solutionsteps", "步骤", "解题步骤"),
+    "solution": (
+        "solution", "response", "modeloutput", "modelsolution", "completion", "working",
+        "解答", "解析", "解题过程", "解法", "过程",
+    ),
+    "answer": (*_GOLD, "answer", "answers", "finalanswer", "答案"),
+}  # fmt: skip
+GOLD_NAMES = frozenset(_GOLD)
+"""Names that can only mean the right answer, where `answer` may be a solution's own."""
+
+_ROLES = {name: role for role, names in NAMES.items() for name in names}
+_MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE = re.compile(rf"\d\d?-({_MONTH})(-\d+)?|({_MONTH})-\d\d?|\d\d?月\d\d?日", re.IGNORECASE)
+_SHEET_ERROR = re.compile(r"#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!)|#{3,}")
+
+
+@lru_cache(maxsize=1024)
+def normal(name: str) -> str:
+    """A header without case, width, spaces or punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def role_of(name: str) -> str | None:
+    """What a column of this name holds, if the name is a usual one."""
+    return "steps" if step_number(name) is not None else _ROLES.get(normal(name))
+
+
+def step_number(name: str) -> int | None:
+    """3 for a column called `Step 3`."""
+    found = re.fullmatch(r"(?:steps?|步骤)(\d{1,5})", normal(name))
+    return int(found[1]) if found else None
+
+
+def is_blank(value: Any) -> bool:
+    if isinstance(value, float):
+        return math.isnan(value)
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def as_text(value: Any, what: str) -> str:
+    """A cell as text: 142.0 is `142`, and line ends are line feeds."""
+    if isinstance(value, str):
+        text = re.sub("[\ud800-\udfff]", "\ufffd", value)
+        return text.replace("\r\n", "\n").replace("\r", "\n")
+    if isinstance(value, float) and math.isfinite(value):
+        return format(Decimal(repr(value)).normalize(), "f")
+    if isinstance(value, int):
+        return str(value)
+    if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
+        raise InputError(f"{what} became the date or time {value}; format the column as text")
+    kind = {dict: "an object", list: "a list"}.get(type(value), str(value))
+    raise InputError(f"{what} must be text, not {kind}")
+
+
+def as_list(value: Any) -> Any:
+    """A list that a table keeps in one cell, as JSON or as pandas writes it; else `value`."""
+    if not (isinstance(value, str) and re.match(r"""\s*\[\s*(["']|\]\s*$)""", value)):
+        return value
+    for read in (json.loads, ast.literal_eval):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                items = read(value.strip())
+        except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+            continue
+        if isinstance(items, list):
+            return items
+    raise InputError("the cell starts as a list of quoted texts, but is not a whole one")
+
+
+def retyped_number(text: str, decimal: DecimalMark | None, semicolons: bool) -> str:
+    """An answer from a table, with a spreadsheet's spelling of numbers undone."""
+    text = text.strip()
+    if _DATE.fullmatch(text) or _SHEET_ERROR.fullmatch(text):
+        raise InputError(f"a spreadsheet turned the answer into {text}; format the column as text")
+    if found := re.fullmatch(r"""'([-+]?[\d.,/]+)|="(.*)\"""", text):
+        text = found[1] or found[2]
+    if re.fullmatch(r"[-−]?\d{1,3}([ '’\xa0\u202f]\d{3})+([.,]\d+)?", text):
+        text = re.sub("[ '’\xa0\u202f]", "", text)
+    if found := re.fullmatch(r"([-−+]?[$€£¥]?\s?)(\d[\d.,]*)([eE][-+]?\d{1,3})?(\s?[%€]?)", text):
+        before, digits, exponent, after = found.groups()
+        digits = _with_point(digits, decimal, semicolons)
+        if exponent and re.fullmatch(r"\d+(\.\d*)?", digits):
+            if len(digits) == len("1.23457") and int(exponent[1:]) >= 11:
+                raise InputError(f"a spreadsheet rounded the answer to {text}; format it as text")
+            digits, exponent = format(Decimal(digits + exponent).normalize(), "f"), ""
+        return before + digits + (exponent or "") + after
+    return text
+
+
+def _with_point(digits: str, decimal: DecimalMark | None, semicolons: bool) -> str:
+    continental = re.fullmatch(r"(\d+|\d{1,3}(\.\d{3})+)(,\d+)?", digits)
+    if continental and (decimal == "comma" or (continental[2] and continental[3])):
+        return digits.replace(".", "").replace(",", ".")
+    grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits)
+    if decimal is None and re.fullmatch(r"\d+,\d+", digits) and (semicolons or not grouped):
+        raise InputError(
+            f"the answer {digits} may have a decimal comma; give --decimal comma or --decimal point"
+        )
+    return digits.replace(",", "") if grouped else digits
