@@ -196,7 +196,7 @@ def _seekable(path: str, stack: ExitStack) -> BinaryIO:
         return copy
 
     stream = (
-        spooled(sys.stdin.buffer) if path == "-" else stack.enter_context(Path(path).open("rb"))
+        spooled(sys.stdin.buffer) if path == "-" else stack.enter_context(open(path, "rb"))  # noqa: SIM115
     )
     if not stream.seekable():
         stream = spooled(stream)
