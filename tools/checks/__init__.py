@@ -1,0 +1,1 @@
+"""The built-in checks. Each is a plain function behind the contract in `contract`."""

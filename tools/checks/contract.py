@@ -1,0 +1,61 @@
+"""The one contract for a check, built in or a user's."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from thinkpause.findings import Code, Finding, Severity, Signal
+from thinkpause.tools.checks.hints import hint_for
+from thinkpause.tools.ledger import Ledger
+from thinkpause.tools.reader.claims import Claim, Kind
+from thinkpause.tools.reader.tree import Node
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmed:
+    """The check found the claim true. `carried` means true only given an earlier error."""
+
+    carried: bool = False
+
+
+Outcome = Finding | Confirmed | Signal
+Check = Callable[[Claim, Ledger], Iterable[Outcome] | None]
+"""Judges one claim against what is known before it. Yielding nothing means no opinion."""
+
+_C = TypeVar("_C", bound=Check)
+
+
+def reads(*kinds: Kind) -> Callable[[_C], _C]:
+    """Call a check only for claims of these kinds. Without this it gets every claim."""
+
+    def mark(check: _C) -> _C:
+        vars(check)["kinds"] = frozenset(kinds)
+        return check
+
+    return mark
+
+
+def refute(
+    claim: Claim,
+    code: Code,
+    evidence: str,
+    *,
+    at: Node | None = None,
+    hint: str | None = None,
+    look_at: str = "",
+    value: str | None = None,
+    patch: str | None = None,
+    severity: Severity = "error",
+) -> Finding:
+    """A finding on a claim, or on the part `at`. `hint` names a row of the table of hints."""
+    placed = at is not None and at.end > at.start
+    return Finding(
+        code=code,
+        evidence=evidence,
+        step=claim.step.index,
+        severity=severity,
+        span=(at.start, at.end) if at is not None and placed else (claim.start, claim.end),
+        hint=hint_for(hint or code, claim.step.chinese, look_at, value),
+        value=value,
+        patch=patch,
+    )

@@ -1,0 +1,110 @@
+"""Whether two sides with known values agree, with a fair allowance for rounding."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+
+from thinkpause.tools.maths.arrays import Value
+from thinkpause.tools.maths.evaluate import evaluate, same, tolerance_for, value_of
+from thinkpause.tools.maths.functions import Number, Undecidable
+from thinkpause.tools.maths.readings import readings
+from thinkpause.tools.reader.tree import Exact, Node, is_figure, number, numbers_in, replace
+
+_LOOKS_ROUNDED = re.compile(r"\.\d*(?:33|66|67)$|^3\.14|^1\.41|^1\.73|^2\.7[12]|\.\d{3}")
+_MOST_FIGURES = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Allowance:
+    approximate: bool = False
+    """The link is `≈`."""
+    rounding: bool = False
+    """The prose speaks of rounding or of whole things."""
+    was_rounded: Callable[[Exact], bool] = lambda value: False
+
+
+def agree(left: Node, right: Node, allowance: Allowance) -> bool | None:
+    """True if any two readings agree. None if no two can be compared."""
+    if (a := value_of(left)) is not None and a == value_of(right):
+        return True
+    lefts, rights = valued(left), valued(right)
+    result = None
+    for first, x in lefts:
+        for second, y in rights:
+            if isinstance(x, tuple) or isinstance(y, tuple):
+                if isinstance(x, tuple) and isinstance(y, tuple) and len(x) == len(y):
+                    decimals = any("." in part.name for part in numbers_in(first) + numbers_in(second))
+                    result = same(x, y, 2e-2 if decimals else 1e-9)
+            else:
+                result = _close(first, x, second, y, allowance)
+            if result:
+                return True
+    return result
+
+
+def valued(side: Node) -> list[tuple[Node, Value]]:
+    found = []
+    for tree in readings(side):
+        try:
+            found.append((tree, evaluate(tree)))
+        except Undecidable:
+            if tree is side:
+                break
+    return found
+
+
+def _close(left: Node, a: Number, right: Node, b: Number, allowance: Allowance) -> bool:
+    if same(a, b, tolerance_for(left, right)):
+        return True
+    if is_figure(left) and not is_figure(right):
+        left, a, right, b = right, b, left, a
+    try:
+        return _within_rounding(left, a, right, b, allowance)
+    except OverflowError:
+        return False
+
+
+def _within_rounding(left: Node, a: Number, right: Node, b: Number, allowance: Allowance) -> bool:
+    def doubtful(figure: Node) -> bool:
+        return allowance.was_rounded(figure.number) or bool(_LOOKS_ROUNDED.search(figure.name))
+
+    slack = _spread(left, a, lambda figure: allowance.approximate or doubtful(figure))
+    gap = abs(a - b)
+    if allowance.approximate:
+        slack += abs(a) / 200
+    if not is_figure(right) or not numbers_in(right):
+        old = {figure.number for figure in numbers_in(left)}
+        slack += _spread(right, b, lambda figure: figure.number not in old)
+        return gap < slack or (allowance.approximate and gap < abs(a) / 20)
+    (figure,) = numbers_in(right)
+    step = abs((value_of(replace(right, figure, number(figure.number + _last_place(figure)))) or 0) - b)
+    loose = allowance.approximate or allowance.rounding
+    if "." in figure.name or "e" in figure.name.lower() or right.has("percent", "scale", "degree"):
+        truncated = abs(b) <= abs(a) and gap < step + slack
+        return truncated or gap <= step / 2 + slack or (loose and gap < step + slack)
+    if gap <= slack:
+        return True
+    if loose and b != 0:
+        zeros = len(figure.name) - len(figure.name.rstrip("0"))
+        if zeros and gap <= min(step * 10**zeros / 2, abs(a) / (5 if allowance.approximate else 20)):
+            return allowance.approximate or not isinstance(a, int)
+    counted = right.op == "unit" and right.name not in "$€£¥" and left.bare.op == "div"
+    endless = not isinstance(a, int | Fraction) or 10**6 % a.denominator != 0
+    return gap < step and (loose or counted or (endless and gap <= step / 2))
+
+
+def _last_place(figure: Node) -> Exact:
+    digits, _, exponent = figure.name.lower().partition("e")
+    return Fraction(10) ** (int(exponent or 0) - len(digits.partition(".")[2]))
+
+
+def _spread(tree: Node, value: Number, rounded: Callable[[Node], bool]) -> Exact | float:
+    """How far the value could move if the decimals that may be rounded were."""
+    total: Exact | float = 0
+    decimals = [part for part in numbers_in(tree) if "." in part.name and rounded(part)]
+    for figure in decimals[:_MOST_FIGURES]:
+        reach = _last_place(figure) * Fraction(9 if _LOOKS_ROUNDED.search(figure.name) else 5, 10)
+        moved = value_of(replace(tree, figure, number(figure.number + reach)))
+        total += abs(moved - value) if moved is not None else 0
+    return total

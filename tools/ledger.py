@@ -1,0 +1,269 @@
+"""What a solution has been given and has established so far. The checks read it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from thinkpause.findings import LedgerEntry
+from thinkpause.tools.figures import figures
+from thinkpause.tools.formulas import Formula
+from thinkpause.tools.journal import History, Journal
+from thinkpause.tools.maths.evaluate import value_of
+from thinkpause.tools.maths.functions import Number
+from thinkpause.tools.reader import cues
+from thinkpause.tools.reader.claims import ORDERS, Claim, Step
+from thinkpause.tools.reader.cursor import Notation
+from thinkpause.tools.reader.numerals import spelled
+from thinkpause.tools.reader.reading import Reading, read_step
+from thinkpause.tools.reader.statements import notation_of
+from thinkpause.tools.reader.tree import UNKNOWN, Exact, Node, is_figure, is_literal, numbers_in
+
+Status = Literal["given", "confirmed", "refuted", "carried", "open"]
+Origin = Literal["given", "observed", "derived", "rounded", "refuted", "written"]
+EntryKind = Literal["given", "definition", "assumption", "result", "observation"]
+_TRAITS = {"modular": cues.MODULAR, "other base": cues.OTHER_BASE, "own operator": cues.OWN_OPERATOR}
+_LONGEST_ENTRY = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """A claim as it was judged."""
+
+    claim: Claim
+    status: Status
+    scope: int
+    """Cases and fresh starts each open a new scope."""
+
+    @property
+    def faulty(self) -> bool:
+        return self.status in ("refuted", "carried")
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    """One link with unknowns in it, such as `2x + 1 = 7` or `x > 0`."""
+
+    left: Node
+    mark: str
+    right: Node
+    line: Line
+
+    @property
+    def free(self) -> frozenset[str]:
+        return self.left.free | self.right.free
+
+    def __str__(self) -> str:
+        quote = self.line.claim.quote
+        return f"{quote(self.left)} {self.mark} {quote(self.right)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Binding:
+    """A name and what it was set to. `value` is None if that has unknowns of its own."""
+
+    name: str
+    tree: Node
+    value: Number | None
+    line: Line
+
+
+class Ledger:
+    """Refuted claims are kept, marked, so that later steps can be judged against the writer's own
+    line. They never reach `entries`.
+    """
+
+    def __init__(self, problem: str, formulas: tuple[Formula, ...] = ()) -> None:
+        self.journal = Journal()
+        self.formulas = formulas
+        self.problem = Step(-1, problem)
+        self.chinese = bool(cues.CHINESE.search(problem))
+        self.steps: list[Step] = []
+        self.lines: list[Line] = []
+        self.bindings: History[str, Binding] = History(self.journal)
+        self.functions: History[str, Relation] = History(self.journal)
+        self.relations: History[str, Relation] = History(self.journal)
+        """Equations and inequalities, under each unknown in them."""
+        self.origins: History[tuple[Origin, Exact], int] = History(self.journal)
+        """The steps in which each figure came up in each way. The problem is step -1."""
+        self.notes: History[str, object] = History(self.journal)
+        """Whatever a check wants to remember. It is wound back with the steps."""
+        self.results: list[Exact] = []
+        """The sizes of figures that were observed or derived."""
+        self._notations = [Notation()]
+        self._scopes: list[None] = []
+        self._entries: list[LedgerEntry] = []
+        self._holders: History[str | Exact, int] = History(self.journal)
+        self._uses: History[int, int] = History(self.journal)
+        reading = self.read(self.problem)
+        self.givens = {*reading.numbers, *(value for *_, value in spelled(problem))}
+        self.note_figures("given", self.givens, -1)
+        self.given_claims = reading.claims[:-1]
+        for claim in self.given_claims:
+            self.record(claim, "given")
+
+    @property
+    def notation(self) -> Notation:
+        return self._notations[-1]
+
+    @property
+    def scope(self) -> int:
+        return len(self._scopes)
+
+    @property
+    def previous(self) -> Line | None:
+        """The latest claim, which may be the problem's."""
+        return self.lines[-1] if self.lines else None
+
+    def value(self, name: str) -> Number | None:
+        """The latest value of a name, such as `x`, `Var(X)` or `total cost`."""
+        binding = self.bindings.latest(name)
+        return binding.value if binding else None
+
+    def has_figure(self, value: Exact, *origins: Origin) -> bool:
+        return any((origin, abs(value)) in self.origins for origin in origins)
+
+    def has_trait(self, trait: str) -> bool:
+        return trait in self.notes
+
+    def entries(self) -> list[LedgerEntry]:
+        return [
+            entry.model_copy(update={"last_used": self._uses.latest(at)}) if at in self._uses else entry
+            for at, entry in enumerate(self._entries)
+        ]
+
+    def read(self, step: Step) -> Reading:
+        """Start a step: take in its notation and find its claims."""
+        notation = notation_of(step.text, self.notation)
+        if notation != self.notation:
+            self.journal.append(self._notations, notation)
+        for trait, cue in _TRAITS.items():
+            if trait not in self.notes and cue.search(step.lowered):
+                self.notes.add(trait, step.index)
+        if step.index >= 0:
+            self.journal.append(self.steps, step)
+        return read_step(step, notation)
+
+    def enter(self, claim: Claim) -> None:
+        """Move to a claim that is about to be judged."""
+        prose = claim.step.lowered[claim.lead_start :] if claim.kind == "text" else claim.lead
+        if cues.NEW_SCOPE.search(prose):
+            self.journal.append(self._scopes, None)
+
+    def record(self, claim: Claim, status: Status) -> None:
+        line = Line(claim, status, self.scope)
+        self.journal.append(self.lines, line)
+        if not claim.relations or claim.kind == "fact":
+            return
+        self._note_uses(claim)
+        self._note_result(line)
+        if claim.kind != "congruence":
+            self._note_relations(line)
+        if (kind := _entry_kind(line)) is not None:
+            last = claim.sides[-1]
+            result = [abs(part.number) for part in numbers_in(last)] if is_literal(last) else []
+            self._add_entry(kind, claim.text, claim.step.index, [*filter(None, [claim.subject]), *result])
+
+    def observe(self, step: Step) -> None:
+        seen = figures(step.observation or "")
+        self.notes.add("observation", step.index)
+        self.note_figures("observed", seen, step.index)
+        text = f"{step.action} = {step.observation}" if step.action else str(step.observation)
+        self._add_entry("observation", text, step.index, seen)
+        for used in figures(step.action or ""):
+            self._use(used, step.index)
+
+    def note_figures(self, origin: Origin, values: Iterable[Exact], step: int) -> None:
+        for value in values:
+            self.origins.add((origin, abs(value)), step)
+            if origin in ("observed", "derived"):
+                self.journal.append(self.results, abs(value))
+
+    def _add_entry(self, kind: EntryKind, text: str, step: int, keys: Iterable[str | Exact]) -> None:
+        text = " ".join(text.replace("&", "").replace("\\\\", " ").split())
+        if len(text) > _LONGEST_ENTRY:
+            half = _LONGEST_ENTRY // 2
+            text = f"{text[:half].rpartition(' ')[0]} … {text[-half:].partition(' ')[2]}"
+        for key in keys:
+            self._holders.add(key, len(self._entries))
+        entry = LedgerEntry(kind=kind, text=text, step=step if step >= 0 else None)
+        self.journal.append(self._entries, entry)
+
+    def _use(self, key: str | Exact, step: int) -> None:
+        holder = self._holders.latest(key)
+        if holder is not None and step >= 0 and self._entries[holder].step != step:
+            self._uses.add(holder, step)
+
+    def _note_uses(self, claim: Claim) -> None:
+        operands = claim.sides[:-1] if is_literal(claim.sides[-1]) else claim.sides
+        for key in (*claim.free, *(part.number for side in operands for part in numbers_in(side))):
+            self._use(key, claim.step.index)
+
+    def _note_result(self, line: Line) -> None:
+        claim = line.claim
+        if line.status == "given":
+            return
+        worked = any(side.key is None and not is_figure(side) for side in claim.sides)
+        for side in claim.sides[1:]:
+            value = value_of(side)
+            if not isinstance(value, int | Fraction):
+                continue
+            values = [value, *(part.number for part in numbers_in(side) if is_literal(side))]
+            if line.faulty:
+                self.note_figures("refuted", values, claim.step.index)
+            elif worked or line.status == "confirmed":
+                self.note_figures("derived", values, claim.step.index)
+        for left, relation, right in claim.links:
+            if is_figure(right) and not line.faulty:
+                if relation == "≈" or (not left.free and value_of(left) != value_of(right)):
+                    self.note_figures("rounded", [p.number for p in numbers_in(right)], claim.step.index)
+
+    def _note_relations(self, line: Line) -> None:
+        claim = line.claim
+        if claim.partial:
+            return
+        for left, mark, right in relations_of(claim):
+            relation = Relation(left, mark, right, line)
+            for name in relation.free:
+                self.relations.add(name, relation)
+            if mark == "=" and left.op == "apply" and is_function_definition(left, right):
+                self.functions.add(left.name, relation)
+        first, last = claim.sides[0], claim.sides[-1]
+        if claim.subject is not None and UNKNOWN not in last.free:
+            self.bindings.add(claim.subject, Binding(claim.subject, last, value_of(last), line))
+        elif claim.relations == ("=",) and last.key is not None and not first.free:
+            self.bindings.add(last.key, Binding(last.key, first, value_of(first), line))
+
+
+def relations_of(claim: Claim) -> Iterator[tuple[Node, str, Node]]:
+    """The links that say something about unknowns. A chain of equals also joins its ends."""
+    links = claim.links
+    if len(links) > 1 and set(claim.relations) <= {"=", "≈"}:
+        links = [*links, (claim.sides[0], "≈" if "≈" in claim.relations else "=", claim.sides[-1])]
+    for left, mark, right in links:
+        free = left.free | right.free
+        if free and UNKNOWN not in free and (mark in "=≈≠" or mark in ORDERS):
+            yield left, mark, right
+
+
+def is_function_definition(left: Node, right: Node) -> bool:
+    names = {arg.name for arg in left.args if arg.op == "symbol"}
+    if len(names) != len(left.args) or not names <= right.free:
+        return False
+    return not any(part.op == "apply" and part.name == left.name for part in right.walk())
+
+
+def _entry_kind(line: Line) -> EntryKind | None:
+    claim = line.claim
+    if line.faulty or claim.echo is not None or claim.partial:
+        return None
+    if line.status == "given":
+        return "given" if claim.readable else None
+    if claim.mood == "doubted":
+        return None
+    if line.status == "confirmed":
+        return "result"
+    if claim.kind == "definition" and claim.readable:
+        trial = claim.mood == "supposed" and not cues.DEFINES.search(claim.before)
+        return "assumption" if trial else "definition"
+    return "assumption" if claim.free and claim.readable else None

@@ -1,0 +1,142 @@
+"""Claims: what a step says, where it says it, and how firmly."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Literal
+
+from thinkpause.tools.reader import cues
+from thinkpause.tools.reader.tokens import narrow
+from thinkpause.tools.reader.tree import UNKNOWN, Node
+
+Kind = Literal[
+    "calculation",
+    "approximation",
+    "definition",
+    "equation",
+    "inequality",
+    "congruence",
+    "expression",
+    "fact",
+    "text",
+]
+Mood = Literal["asserted", "supposed", "doubted"]
+ORDERS = frozenset("<>≤≥")
+_WINDOW = 300
+
+
+@dataclass
+class Step:
+    """One step of a solution, as given to the checker."""
+
+    index: int
+    text: str
+    final: bool = False
+    action: str | None = None
+    observation: str | None = None
+    chinese: bool = False
+    """Whether the solution is in Chinese, as its hints then are."""
+
+    @cached_property
+    def lowered(self) -> str:
+        """The text in lower case with ASCII marks, every position kept."""
+        text = narrow(self.text)
+        lowered = text.lower()
+        return lowered if len(lowered) == len(text) else "".join(c.lower()[0] for c in text)
+
+
+@dataclass(eq=False)
+class Claim:
+    """One chain of relations, such as `total = 3 * 4 = 12`, with the prose around it.
+
+    Each step also ends with one claim of kind `text`, which spans the step and has no sides.
+    """
+
+    step: Step
+    kind: Kind
+    start: int
+    end: int
+    sides: tuple[Node, ...] = ()
+    relations: tuple[str, ...] = ()
+    modulus: Node | None = None
+    lead_start: int = 0
+    """Where the claim before it ended."""
+    next_start: int = 0
+    """Where the claim after it starts, or the end of the step."""
+    partial: bool = False
+    """The first side may be only the end of what the writer meant."""
+    typeset: bool = False
+    echo: Node | None = None
+    """For a `<<3*4=12>>` note, the figure that repeats its result."""
+
+    @property
+    def text(self) -> str:
+        return self.step.text[self.start : self.end]
+
+    def quote(self, node: Node) -> str:
+        """A part of the claim as it was written, on one line."""
+        written = " ".join(self.step.text[node.start : node.end].split())
+        if not written or written.count("{") != written.count("}") or "<<" in written:
+            return str(node)
+        return written if len(written) <= 160 else written[:157] + "..."
+
+    @property
+    def links(self) -> list[tuple[Node, str, Node]]:
+        pairs = zip(pairwise(self.sides), self.relations, strict=False)
+        return [(left, relation, right) for (left, right), relation in pairs]
+
+    @property
+    def subject(self) -> str | None:
+        """The name that a definition gives a value to."""
+        return self.sides[0].key if self.kind == "definition" else None
+
+    @cached_property
+    def free(self) -> frozenset[str]:
+        return frozenset().union(*(side.free for side in self.sides))
+
+    @property
+    def readable(self) -> bool:
+        return UNKNOWN not in self.free
+
+    @cached_property
+    def lead(self) -> str:
+        """The prose since the claim before, in lower case."""
+        return self.step.lowered[max(self.lead_start, self.start - _WINDOW) : self.start]
+
+    @cached_property
+    def before(self) -> str:
+        """The sentence up to the claim, in lower case."""
+        window = self.step.lowered[max(0, self.start - _WINDOW) : self.start]
+        return cues.SENTENCE_END.split(window)[-1]
+
+    @cached_property
+    def after(self) -> str:
+        """The rest of the sentence, and the next one if it comments on this one."""
+        window = self.step.lowered[self.end : self.end + _WINDOW]
+        first, *rest = cues.SENTENCE_END.split(window, 2)
+        return f"{first} {rest[0]}" if rest and cues.CONTINUES.match(rest[0]) else first
+
+    @cached_property
+    def mood(self) -> Mood:
+        """`doubted` for a hypothesis under test or about to be rejected."""
+        if cues.REJECTED.search(self.after) or cues.TESTED.search(self.before):
+            return "doubted"
+        if self.step.lowered[self.end : self.end + 5].lstrip(" $\\)]").startswith("?"):
+            return "doubted"
+        near = self.before[-len(self.lead) :] if self.lead else ""
+        return "supposed" if cues.SUPPOSED.search(near) else "asserted"
+
+
+def kind_of(sides: tuple[Node, ...], relations: tuple[str, ...], *, modular: bool) -> Kind:
+    if not relations:
+        return "expression"
+    if modular or "≡" in relations:
+        return "congruence"
+    if any(relation not in "=≈" for relation in relations):
+        return "inequality"
+    name = sides[0].key
+    if name is not None and all(name not in side.free for side in sides[1:]):
+        return "definition"
+    if any(side.free - {UNKNOWN} for side in sides):
+        return "equation"
+    return "approximation" if "≈" in relations else "calculation"

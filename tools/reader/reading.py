@@ -1,0 +1,76 @@
+"""The reader's last stage: a step's text to its claims, in order."""
+
+from dataclasses import dataclass
+
+from thinkpause.tools.reader.claims import Claim, Step, kind_of
+from thinkpause.tools.reader.cursor import Notation
+from thinkpause.tools.reader.phrases import spoken_claims
+from thinkpause.tools.reader.spans import Span, find_spans
+from thinkpause.tools.reader.statements import statement
+from thinkpause.tools.reader.tokens import Token, tokenize
+from thinkpause.tools.reader.tree import Exact, Node
+
+_WORKING = frozenset({"op", "command", "function"})
+
+
+@dataclass(slots=True)
+class Reading:
+    claims: list[Claim]
+    numbers: list[Exact]
+    """Every number written in digits."""
+
+
+def read_step(step: Step, notation: Notation) -> Reading:
+    tokens = tokenize(step.text)
+    numbers = [token.number for token in tokens if token.kind in ("number", "vulgar")]
+    notes = []
+    if "<<" in step.text:
+        notes = [_note(step, tokens, at) for at, token in enumerate(tokens) if token.kind == "note"]
+        tokens = [token for token in tokens if token.kind != "note"]
+    spans = find_spans(tokens)
+    claims = [_claim(step, span, notation) for span in spans if _says_something(span)]
+    extra = [*filter(None, notes), *spoken_claims(step, spans, notation)]
+    if extra:
+        claims = sorted(claims + extra, key=lambda claim: claim.end)
+    done = 0
+    for claim, following in zip(claims, [*claims[1:], None], strict=False):
+        claim.lead_start, done = min(done, claim.start), claim.end
+        claim.next_start = max(done, following.start) if following else len(step.text)
+    claims.append(Claim(step, "text", 0, len(step.text), lead_start=done))
+    return Reading(claims, numbers)
+
+
+def _says_something(span: Span) -> bool:
+    tokens = span.tokens
+    if len(tokens) < 2:
+        return False
+    if any(token.kind == "rel" for token in tokens):
+        return True
+    return len(tokens) > 3 and any(t.kind in _WORKING and t.text != "_" for t in tokens)
+
+
+def _claim(step: Step, span: Span, notation: Notation) -> Claim:
+    found = statement(span, notation)
+    kind = kind_of(found.sides, found.relations, modular=found.modulus is not None)
+    claim = Claim(step, kind, found.start, found.end, found.sides, found.relations, found.modulus)
+    claim.partial = span.opener.kind == "doubt"
+    claim.typeset = span.tokens[-1].typeset
+    return claim
+
+
+def _note(step: Step, tokens: list[Token], at: int) -> Claim | None:
+    """A calculator note such as `<<3*4=12>>`, which is a claim of its own."""
+    note = tokens[at]
+    inner = tokenize(note.text[2:-2], whole=True)
+    for token in inner:
+        token.start += note.start + 2
+        token.end += note.start + 2
+    spans = find_spans(inner)
+    if len(spans) != 1:
+        return None
+    claim = _claim(step, spans[0], Notation())
+    following = [token for token in tokens[at + 1 : at + 3] if token.text not in ("-", "$")]
+    if following and following[0].kind == "number" and following[0].start <= note.end + 2:
+        echo = following[0]
+        claim.echo = Node("number", (), echo.text, echo.start, echo.end, echo.number)
+    return claim if claim.relations else None

@@ -1,0 +1,187 @@
+"""Finding the stretches of mathematics in a stream of tokens."""
+
+from dataclasses import dataclass, field
+
+from thinkpause.tools.reader.prose import ENDS_OPERAND, STARTS_OPERAND, read_words
+from thinkpause.tools.reader.tokens import Token
+
+_EDGE = Token("stop", "#", 0, 0)
+_LINKS = ("op", "rel")
+
+
+@dataclass(slots=True)
+class Span:
+    """Tokens that form one expression or one chain of relations."""
+
+    tokens: list[Token] = field(default_factory=list)
+    opener: Token = field(default_factory=lambda: _EDGE)
+    """The token that ended whatever came before."""
+
+
+def find_spans(tokens: list[Token]) -> list[Span]:
+    tokens = _brackets(read_words(_boxes(_join(tokens))))
+    spans = [Span()]
+    depth = 0
+    for index, token in enumerate(tokens):
+        kind, current = token.kind, spans[-1].tokens
+        if kind in ("stop", "doubt") or (
+            depth == 0 and (kind in ("comma", "implies") or _is_colon(tokens, index))
+        ):
+            depth = 0
+            if _is_decimal_comma(tokens, index):
+                current.append(Token("junk", ",", token.start, token.end))
+            elif current:
+                spans.append(Span(opener=token))
+            elif spans[-1].opener.kind != "implies" or kind == "doubt":
+                spans[-1].opener = token
+            continue
+        if depth == 0 and current and token.gap and _starts_afresh(current, tokens, index):
+            spans.append(Span(opener=Token("stop", "line", token.start, token.start)))
+        depth += (kind == "open") - (kind == "close")
+        spans[-1].tokens.append(token)
+    return [span for span in spans if span.tokens]
+
+
+def _is_colon(tokens: list[Token], index: int) -> bool:
+    """A colon of punctuation, as opposed to that of a ratio or a time."""
+    token = tokens[index]
+    if token.text != ":" or token.kind != "op":
+        return False
+    if not 0 < index < len(tokens) - 1:
+        return True
+    before, after = tokens[index - 1], tokens[index + 1]
+    if before.kind not in ENDS_OPERAND or after.kind not in STARTS_OPERAND:
+        return True
+    if token.typeset:
+        return before.kind in ("name", "unit")
+    return before.kind in ("name", "unit") or token.gap != after.gap or after.typeset
+
+
+def _is_decimal_comma(tokens: list[Token], index: int) -> bool:
+    """`3,5` may be one number or two, so neither side of it can be trusted."""
+    if tokens[index].kind != "comma" or not 0 < index < len(tokens) - 1:
+        return False
+    before, comma, after = tokens[index - 1 : index + 2]
+    tight = not (comma.gap or after.gap or comma.typeset)
+    return tight and before.kind == after.kind == "number"
+
+
+def _starts_afresh(current: list[Token], tokens: list[Token], index: int) -> bool:
+    """Whether, after a finished relation in plain text, a space stands for a lost line break."""
+    token, last = tokens[index], current[-1]
+    if token.typeset or last.kind not in ENDS_OPERAND or last.kind == "bar":
+        return False
+    ahead = tokens[index + 1 : index + 200]
+    if token.kind in ("number", "money"):
+        if last.kind == "number" and token.kind == "number":
+            mixed = bool(ahead) and ahead[0].text == "/"
+            if mixed or (len(token.text) == 3 and len(last.text) <= 3):
+                return False
+    elif (token.kind != "symbol" and token.text != "(") or (ahead and ahead[0].text == "mod"):
+        return False
+    if not any(earlier.kind == "rel" for earlier in current[-200:]):
+        return False
+    depth = int(token.text == "(")
+    for later in ahead:
+        if later.kind in ("stop", "doubt") or (depth == 0 and later.kind in ("comma", "implies")):
+            break
+        if depth == 0 and later.kind in _LINKS and (later.kind == "rel" or token.text == "("):
+            return token.text != "("
+        depth += (later.kind == "open") - (later.kind == "close")
+    return token.kind != "symbol" and last.kind != "symbol"
+
+
+def _join(tokens: list[Token]) -> list[Token]:
+    """Drop the line breaks and delimiters that a calculation runs across; the rest end it."""
+    out: list[Token] = []
+    pending: list[Token] = []
+    depth = 0
+    for token in tokens:
+        if token.kind == "soft":
+            pending.append(token)
+            continue
+        if pending and out:
+            breaks = {soft.text for soft in pending}
+            if breaks & {"inline", "display"}:
+                depth = 0
+            if depth > 0 or _runs_on(out[-1], breaks, token):
+                token.gap = True
+            else:
+                out.append(Token("stop", "line", pending[0].start, pending[-1].end))
+        pending.clear()
+        if token.typeset and token.text in ("(", ")", "{", "}"):
+            depth = max(0, depth + (1 if token.kind == "open" else -1))
+        out.append(token)
+    return out
+
+
+def _runs_on(before: Token, breaks: set[str], after: Token) -> bool:
+    if after.kind == "rel" or before.kind == "rel":
+        return before.kind != after.kind
+    if before.kind == "op" and before.text != ":":
+        return before.typeset or breaks == {"inline"} or before.text != "-"
+    if breaks == {"&"}:
+        return after.kind == "op"
+    if breaks == {"inline"} and "word" in (before.kind, after.kind):
+        return True
+    if after.text == "pmod" or (breaks == {"inline"} and after.kind == "post" and after.text == "%"):
+        return True
+    if after.kind != "op" or after.text == ":":
+        return False
+    if after.text == "-":
+        return after.typeset and (breaks == {"line"} or ("quad" in breaks and "&" in breaks))
+    return True
+
+
+def _boxes(tokens: list[Token]) -> list[Token]:
+    """Remove `\\boxed{` and its brace, which change nothing inside them."""
+    out = []
+    closes: list[bool] = []
+    for index, token in enumerate(tokens):
+        if token.text == "{" and token.kind == "open":
+            closes.append(index > 0 and tokens[index - 1].kind == "box")
+            if closes[-1]:
+                continue
+        elif (token.text == "}" and closes and closes.pop()) or token.kind == "box":
+            continue
+        out.append(token)
+    return out
+
+
+def _brackets(tokens: list[Token]) -> list[Token]:
+    """Brackets that are unmatched, or hold a remark, are punctuation. `(apples)` is a unit."""
+    opened: list[int] = []
+    remarks: set[int] = set()
+    for index, token in enumerate(tokens):
+        if token.kind == "open":
+            opened.append(index)
+        elif token.kind == "close":
+            if not opened:
+                token.kind = "junk" if token.typeset or not _ends_here(tokens, index) else "stop"
+                continue
+            start = opened.pop()
+            before = tokens[start - 1] if start else _EDGE
+            opener = tokens[start]
+            argument = before.kind in ("symbol", "op", "command") and (
+                not opener.gap or opener.typeset
+            )
+            if start in remarks and not (argument and before.text not in "+-*/"):
+                inside = before.kind in _LINKS or not _ends_here(tokens, index)
+                opener.kind = "junk" if before.kind == "op" and before.text != ":" else "stop"
+                token.kind = "doubt" if inside else "stop"
+            elif index == start + 2 and tokens[start + 1].kind == "name" and opener.text == "(":
+                if before.kind in ENDS_OPERAND and before.kind != "symbol":
+                    tokens[start + 1].kind = "unit"
+                    tokens[start + 1].start, tokens[start + 1].end = opener.start, token.end
+                    opener.kind = token.kind = "gone"
+        elif opened and token.kind in ("stop", "doubt", "rel"):
+            if tokens[opened[-1]].text != r"\{":
+                remarks.add(opened[-1])
+    for index in opened:
+        after_operator = index > 0 and tokens[index - 1].kind == "op"
+        tokens[index].kind = "junk" if after_operator and tokens[index - 1].text != ":" else "stop"
+    return [token for token in tokens if token.kind != "gone"]
+
+
+def _ends_here(tokens: list[Token], index: int) -> bool:
+    return index + 1 == len(tokens) or tokens[index + 1].kind not in _LINKS
