@@ -15,6 +15,11 @@ from thinkpause.errors import InputError
 
 DecimalMark = Literal["point", "comma"]
 
+
+class Ambiguous(InputError):
+    """A file can be read in two ways, and an option says which."""
+
+
 _GOLD = (
     "target", "targets", "groundtruth", "gold", "goldanswer", "expected", "expectedanswer",
     "correctanswer", "referenceanswer", "标准答案", "正确答案", "参考答案",
@@ -38,6 +43,7 @@ GOLD_NAMES = frozenset(_GOLD)
 _ROLES = {name: role for role, names in NAMES.items() for name in names}
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = re.compile(rf"\d\d?-({_MONTH})(-\d+)?|({_MONTH})-\d\d?|\d\d?月\d\d?日", re.IGNORECASE)
+_HALF_WIDTH = str.maketrans("０１２３４５６７８９．－−", "0123456789.--")
 _SHEET_ERROR = re.compile(r"#(N/A|NAME\?|REF!|VALUE!|DIV/0!|NUM!)|#{3,}")
 
 
@@ -75,7 +81,7 @@ def as_text(value: Any, what: str) -> str:
         return str(value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         raise InputError(f"{what} became the date or time {value}; format the column as text")
-    kind = {dict: "an object", list: "a list"}.get(type(value), str(value))
+    kind = {"dict": "an object", "list": "a list"}.get(type(value).__name__, str(value))
     raise InputError(f"{what} must be text, not {kind}")
 
 
@@ -97,14 +103,14 @@ def as_list(value: Any) -> Any:
 
 def retyped_number(text: str, decimal: DecimalMark | None, semicolons: bool) -> str:
     """An answer from a table, with a spreadsheet's spelling of numbers undone."""
-    text = text.strip()
+    text = _with_minus(text.strip().translate(_HALF_WIDTH))
     if _DATE.fullmatch(text) or _SHEET_ERROR.fullmatch(text):
         raise InputError(f"a spreadsheet turned the answer into {text}; format the column as text")
     if found := re.fullmatch(r"""'([-+]?[\d.,/]+)|="(.*)\"""", text):
         text = found[1] or found[2]
-    if re.fullmatch(r"[-−]?\d{1,3}([ '’\xa0\u202f]\d{3})+([.,]\d+)?", text):
+    if re.fullmatch(r"-?\d{1,3}([ '’\xa0\u202f]\d{3})+([.,]\d+)?", text):
         text = re.sub("[ '’\xa0\u202f]", "", text)
-    if found := re.fullmatch(r"([-−+]?[$€£¥]?\s?)(\d[\d.,]*)([eE][-+]?\d{1,3})?(\s?[%€]?)", text):
+    if found := re.fullmatch(r"([-+]?[$€£¥]?\s?)(\d[\d.,]*)([eE][-+]?\d{1,3})?(\s?[%€]?)", text):
         before, digits, exponent, after = found.groups()
         digits = _with_point(digits, decimal, semicolons)
         if exponent and re.fullmatch(r"\d+(\.\d*)?", digits):
@@ -115,13 +121,24 @@ def retyped_number(text: str, decimal: DecimalMark | None, semicolons: bool) -> 
     return text
 
 
+def _with_minus(text: str) -> str:
+    """Accountants write a negative number as (12.50) or 12.50-."""
+    if re.fullmatch(r"\((\d|\d{1,3},\d{3})\)", text):
+        raise InputError(f"the answer {text} may be negative; use a minus, or a space for a pair")
+    amount = r"([$€£¥]?(?:\d+|\d{1,3}(?:,\d{3})+)(?:\.\d+)?)"
+    found = re.fullmatch(rf"\({amount}\)|{amount}-", text)
+    return f"-{found[1] or found[2]}" if found else text
+
+
 def _with_point(digits: str, decimal: DecimalMark | None, semicolons: bool) -> str:
-    continental = re.fullmatch(r"(\d+|\d{1,3}(\.\d{3})+)(,\d+)?", digits)
-    if continental and (decimal == "comma" or (continental[2] and continental[3])):
+    """1,234 and 1.234 are read in the English way, except between semicolons."""
+    continental = re.fullmatch(r"(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?", digits)
+    english = re.fullmatch(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?", digits)
+    if continental and decimal == "comma":
         return digits.replace(".", "").replace(",", ".")
-    grouped = re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", digits)
-    if decimal is None and re.fullmatch(r"\d+,\d+", digits) and (semicolons or not grouped):
-        raise InputError(
-            f"the answer {digits} may have a decimal comma; give --decimal comma or --decimal point"
+    if continental and decimal is None and not digits.isdigit() and (semicolons or not english):
+        raise Ambiguous(
+            f"the answer {digits} may be written for a decimal comma; "
+            "give --decimal comma or --decimal point"
         )
-    return digits.replace(",", "") if grouped else digits
+    return digits.replace(",", "") if english else digits

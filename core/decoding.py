@@ -60,7 +60,7 @@ def detect_encoding(stream: BinaryIO) -> str:
     even, odd = head[0::2].count(0), head[1::2].count(0)
     if max(even, odd) > max(len(head) // 16, 4 * min(even, odd)):
         return "utf-16-be" if even > odd else "utf-16-le"
-    if b"\0" in head and b"\n" not in head[: head.index(b"\0")]:
+    if len(re.findall(rb"[\x00-\x08\x0e-\x19]", head)) > max(3, len(head) // 50):
         raise InputError("this is not a text file or an xlsx workbook")
     stream.seek(0)
     good, bad, sample = 0, 0, bytearray()

@@ -4,7 +4,7 @@ import csv
 import json
 import re
 import warnings
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, BinaryIO, TextIO
@@ -18,6 +18,9 @@ MAX_ROW_CHARACTERS = 1_000_000
 TOO_LONG = f"the row is longer than the limit of {MAX_ROW_CHARACTERS:,} characters"
 _BAD_BYTES = "the row has bytes that the file's encoding doesn't allow; try --encoding"
 _HEADER_WITHIN = 30
+_ASIDES = ("#", "//", "```")
+"""Comments, and the fence that comes with text copied from a chat."""
+_ASIDE = r"(?:#|//|```)[^\r\n]*"
 
 Item = tuple[int, dict[str, Any] | str]
 Cells = tuple[int, Sequence[Any] | str]
@@ -69,7 +72,7 @@ def _json_line(line: str) -> dict[str, Any] | str:
 
 def json_rows(text: TextIO, known: Known) -> Iterator[Item]:
     """JSON Lines, or one JSON document, whichever the file holds."""
-    head = head_lines(text, 20)
+    head = [line for line in head_lines(text, 20) if not line.startswith(_ASIDES)]
     opens = not head or re.match(r"\s*(\[\s*(\{|$)|\{\s*$)", head[0])
     whole = any(line[0] == "{" and isinstance(_json_line(line), dict) for line in head)
     goes_on = len(head) == 1 or (len(head) > 1 and head[1][0] != "{")
@@ -78,14 +81,14 @@ def json_rows(text: TextIO, known: Known) -> Iterator[Item]:
         yield from _json_document(text.read(), known)
     else:
         for number, line in enumerate(_lines(text), 1):
-            if line.strip(" \t\r\n\ufeff\x1a") and not line.lstrip().startswith(("#", "//")):
+            if line.strip(" \t\r\n\ufeff\x1a") and not line.lstrip().startswith(_ASIDES):
                 yield number, _json_line(line)
 
 
 def _json_document(text: str, known: Known) -> Iterator[Item]:
     """Rows are decoded one by one, so that those around a damaged one are kept."""
-    decoder, gap = json.JSONDecoder(strict=False), re.compile(r"[\s,\]\x1a]*")
-    opening = re.match(r"\s*(\[?)\s*", text)
+    decoder, gap = json.JSONDecoder(strict=False), re.compile(rf"(?:[\s,\]\x1a]|{_ASIDE})*+")
+    opening = re.match(rf"(?:\s|{_ASIDE})*+(\[?)\s*", text)
     assert opening
     at, in_list, number = opening.end(), bool(opening[1]), 0
     indent = text[text.rfind("\n", 0, at) + 1 : at]
@@ -198,13 +201,16 @@ def _under_header(records: Iterable[Cells], known: Known) -> Iterator[Item]:
         raise InputError(f"row {head[at][0]}: {head[at][1]}")
     header = ["" if is_blank(cell) else str(cell).strip() for cell in head[at][1]]
     # A trailing space keeps a doubled name apart, and still reads as the same name.
-    names = [name and name + " " * header[:i].count(name) for i, name in enumerate(header)]
+    names, seen = [], Counter[str]()
+    for name in header:
+        names.append(name and name + " " * min(seen[name], 9))
+        seen[name] += 1
     for number, cells in chain(head[at + 1 :], rows):
         if isinstance(cells, str):
             yield number, cells
         elif not all(map(is_blank, cells[len(names) :])):
             yield number, f"{len(cells)} cells under {len(names)} headers; is a quote missing?"
-        elif list(cells) != list(head[at][1]):
+        elif list(cells) not in (list(head[at][1]), ["```"]):
             yield number, {name: cell for name, cell in zip(names, cells, strict=False) if name}
 
 
@@ -270,7 +276,7 @@ def one_solution(text: TextIO) -> Iterator[Item]:
     if flaw := _flaw(body):
         yield 1, flaw
         return
-    body = re.sub(r"\r\n?", "\n", body).strip()
+    body = re.sub(r"\x1b\[[\d;]*m", "", re.sub(r"\r\n?", "\n", body)).strip()
     labels = list(_LABEL.finditer(body))
     solution = next((label for label in labels if not label["problem"]), None)
     problem = labels[0] if labels and labels[0]["problem"] else None

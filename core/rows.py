@@ -151,7 +151,7 @@ class Row:
         values = list(found.values())
         if any(str(value).strip() != str(values[0]).strip() for value in values[1:]):
             names = " and ".join(f"'{name.strip()}'" for name in found)
-            raise InputError(
+            raise columns.Ambiguous(
                 f"the columns {names} could each be the {role}; choose with --column {role}=NAME"
             )
         return values[0] if values else None

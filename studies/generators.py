@@ -81,11 +81,11 @@ def quadratic(random: Random, index: int) -> Working:
         formula=f"{discriminant(2, c)} = {b * b - 2 * c}.",
         variable=f"{discriminant(4, other)} = {b * b - 4 * other}.",
     )
-    gap = high - low
+    gap, larger = high - low, "By the quadratic formula, x = (-b + sqrt(D)) /"
     working.result(
-        f"By the quadratic formula, x = (-b + sqrt(D)) / (2a) = ({-b} + {gap}) / 2",
+        f"{larger} (2a) = ({-b} + {gap}) / 2",
         high,
-        formula=f"By the quadratic formula, x = (-b + sqrt(D)) / a = ({-b} + {gap}) / 1 = {2 * high}.",
+        formula=f"{larger} a = ({-b} + {gap}) / 1 = {2 * high}.",
     )
     return working.answered(high)
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Literal
 
-from thinkpause.columns import as_text
+from pydantic import Field
+
+from thinkpause.columns import Ambiguous, as_text
 from thinkpause.errors import InputError
 from thinkpause.findings import Record
 from thinkpause.rows import ReadOptions, Row, read_rows
@@ -19,7 +21,7 @@ class WorkedStep(Record):
     """A step of a correct solution, and the same step with each fault that it can have."""
 
     text: str
-    faults: dict[Fault, str] = {}
+    faults: dict[Fault, str] = Field(default_factory=dict)
 
 
 class Plant(Record):
@@ -54,6 +56,7 @@ def load_problems(
     """`limit` rows after the first `offset` of a file, or of `hf:NAME[:CONFIG][@SPLIT]`.
 
     A bad row is passed to `on_bad_row` and left out; without that function it is an error.
+    So is a row that can be read in two ways, since the same doubt hangs over the others.
     """
     name = os.fspath(source)
     options = options or ReadOptions()
@@ -64,6 +67,8 @@ def load_problems(
     for row in islice(rows, offset, None if limit is None else offset + limit):
         try:
             problem = _problem(row)
+        except Ambiguous as error:
+            raise InputError(f"{name}, row {row.number}: {error}") from None
         except InputError as error:
             faults.append(f"{name}, row {row.number}: {error}")
             continue
@@ -85,7 +90,7 @@ def _problem(row: Row) -> Problem:
     from thinkpause.tools.grading import final_answer
 
     text, answer = row.problem(), row.answer()
-    # A `solution` beside an answer may be anyone's attempt, so only the answer's own working counts.
+    # A `solution` beside an answer may be anyone's attempt, so it is only a last resort.
     working = answer
     if answer is None and row.steps() is None and "\\boxed" in (row.solution() or ""):
         working = row.solution()

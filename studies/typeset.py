@@ -22,9 +22,10 @@ _HIDES_OR_DEFINES = re.compile(
 )
 _UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _TAGS = frozenset(
-    "math mrow mi mn mo mtext mspace mfrac msqrt mroot msub msup msubsup munder mover "
-    "munderover mtable mtr mtd mstyle menclose".split()
-)  # fmt: skip
+    {"math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"}
+    | {"msub", "msup", "msubsup", "munder", "mover", "munderover", "menclose"}
+    | {"mtable", "mtr", "mtd"}
+)
 _ATTRIBUTES = frozenset(
     {"display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent", "notation"}
     | {"linethickness", "columnalign", "movablelimits"}

@@ -13,7 +13,7 @@ OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 def slip(random: Random, value: int) -> int:
     """`value` with one digit a little off, and never just with its sign changed."""
-    place = 10 ** random.randrange(max(1, len(str(abs(value))) - 1))
+    place: int = 10 ** random.randrange(max(1, len(str(abs(value))) - 1))
     options = [value + step * place for step in (-2, -1, 1, 2)]
     return random.choice([option for option in options if option * value > 0 or not value])
 

@@ -1,0 +1,219 @@
+"""`thinkpause study`: arms against each other on the same problems."""
+
+import tomllib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from thinkpause.cli.terminal import console, plain, print_json
+from thinkpause.errors import InputError
+
+if TYPE_CHECKING:
+    from thinkpause.settings import Config
+    from thinkpause.studies.report import Report
+    from thinkpause.studies.study import Study
+
+Text = str | None
+
+
+def study_command(
+    data: Annotated[
+        Text, Argument(help="A file of problems, or hf:NAME[:CONFIG][@SPLIT]. [default: generated]")
+    ] = None,
+    arms: Annotated[
+        str, Option(help="Such as cot,react,symbolic,vote@symbolic.")
+    ] = "react,symbolic",
+    out: Annotated[Path, Option(help="The study's folder. The same command resumes.")] = Path(
+        "study"
+    ),
+    model: Annotated[Text, Option(help="The model. [default: the embedded one]")] = None,
+    base_url: Annotated[Text, Option(help="An OpenAI-compatible endpoint.")] = None,
+    config: Annotated[
+        Path | None, Option(help="A TOML file with the team, arms and sweeps.")
+    ] = None,
+    limit: Annotated[
+        int | None, Option(min=1, help="Problems to take. [default: all rows, or 24 generated]")
+    ] = None,
+    offset: Annotated[int, Option(min=0, help="Problems to skip first.")] = 0,
+    kinds: Annotated[
+        Text,
+        Option(
+            help="products (default), arithmetic, linear, quadratic, variance, integral or all."
+        ),
+    ] = None,
+    seed: Annotated[int, Option(help="Of generated problems and planted faults.")] = 0,
+    plant: Annotated[
+        Text, Option(help="To plant: sign, variable, formula, arithmetic, none, objection.")
+    ] = None,
+    plant_step: Annotated[int | None, Option(min=0, help="Plant at this step, from 0.")] = None,
+    sweep: Annotated[
+        list[str] | None, Option(help="KEY=A,B runs each arm with each value. Repeatable.")
+    ] = None,
+    matrix: Annotated[Text, Option(help="Models to try as both Solver and Verifier.")] = None,
+    repeats: Annotated[int, Option(min=1, help="Runs of each arm on each problem.")] = 1,
+    recorded: Annotated[bool, Option("--recorded", help="Vote over the file's solutions.")] = False,
+    concurrency: Annotated[int, Option(min=1, help="Runs at once.")] = 4,
+    budget: Annotated[
+        int | None, Option(min=1, help="Stop after paying for this many tokens.")
+    ] = None,
+    cache: Annotated[Path | None, Option(help="Folder of replies. [default: OUT/cache]")] = None,
+    ray: Annotated[Text, Option(help="Run on the Ray cluster at this address.")] = None,
+    report: Annotated[bool, Option("--report", help="Only rebuild the report of OUT.")] = False,
+    regrade: Annotated[bool, Option("--regrade", help="Only grade OUT's answers again.")] = False,
+    column: Annotated[list[str] | None, Option(help="ROLE=NAME, such as answer=Gold.")] = None,
+    encoding: Annotated[Text, Option(help="The file's encoding. [default: detected]")] = None,
+    sheet: Annotated[Text, Option(help="The sheet of a workbook.")] = None,
+    decimal: Annotated[Text, Option(help="A table's decimal mark: point or comma.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print each result as JSON.")] = False,
+) -> None:
+    """Compare ways of solving on the same problems, and write a report."""
+    from thinkpause.rows import ReadOptions
+    from thinkpause.studies import study as studies
+    from thinkpause.studies.generators import generate_problems
+    from thinkpause.studies.planting import plant_faults
+    from thinkpause.studies.problems import load_problems
+    from thinkpause.studies.report import load_report
+
+    if report:
+        raise typer.Exit(_show(load_report(out).write(), as_json))
+    bad_rows: list[str] = []
+    if data is None:
+        kinds = kinds or "products"
+        problems = generate_problems(offset + (limit or 24), _items(kinds), seed)[offset:]
+        source = f"generated ({kinds}; seed {seed})"
+    elif kinds:
+        raise InputError("--kinds is for generated problems; leave out either it or the file")
+    else:
+        options = ReadOptions.from_flags(column, encoding, sheet, decimal)
+        problems = load_problems(
+            data,
+            limit=limit,
+            offset=offset,
+            options=options,
+            on_note=_note,
+            on_bad_row=bad_rows.append,
+        )
+        source = data if data.startswith("hf:") else Path(data).name
+    for fault in bad_rows:
+        _note(f"skipped {fault}")
+    if plant:
+        problems = plant_faults(problems, _items(plant), plant_step, seed)
+    elif plant_step is not None:
+        raise InputError("--plant-step needs --plant")
+    if regrade:
+        finished = studies.regrade(out, problems if data else ())
+    else:
+        study = studies.Study(
+            problems,
+            _items(arms),
+            out,
+            config=_config(config, model, base_url),
+            sweep=_sweep(sweep or [], matrix),
+            repeats=repeats,
+            cache=cache,
+            concurrency=concurrency,
+            budget=budget,
+            recorded=recorded,
+            data=source,
+        )
+        finished = _run(study, ray)
+    raise typer.Exit(max(_show(finished, as_json), 2 * bool(bad_rows)))
+
+
+def _note(text: str) -> None:
+    console(stderr=True).print(plain(text, "yellow"), soft_wrap=True)
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(",") if item.strip()]
+
+
+def _config(path: Path | None, model: Text, base_url: Text) -> "Config":
+    from thinkpause.orchestration.config import load_config
+    from thinkpause.settings import Config
+
+    flags = {key: value for key, value in (("model", model), ("base_url", base_url)) if value}
+    return (load_config(path) if path else Config()).merged({"model": flags})
+
+
+def _sweep(flags: list[str], matrix: Text) -> dict[str, list[Any]]:
+    roles = ("solver.model.model", "verifier.model.model")
+    sweep: dict[str, list[Any]] = dict.fromkeys(roles, _items(matrix)) if matrix else {}
+    for flag in flags:
+        key, _, values = flag.partition("=")
+        try:
+            sweep[key.strip()] = tomllib.loads(f"values = [{values}]")["values"]
+        except tomllib.TOMLDecodeError:
+            sweep[key.strip()] = _items(values)
+    return sweep
+
+
+def _run(study: "Study", ray: Text) -> "Report":
+    try:
+        with _progress() as (advance, note):
+            return replace(study, on_progress=advance, on_note=note).run(ray)
+    except KeyboardInterrupt:
+        _note(f"Interrupted. Finished work is in {study.out}; the same command resumes.")
+        raise
+
+
+@contextmanager
+def _progress() -> Iterator[tuple[Callable[[int, int], None], Callable[[str], None]]]:
+    """A bar on a terminal, and in a log a line for each tenth."""
+    from rich.progress import MofNCompleteColumn, Progress
+
+    errors, tenths = console(stderr=True), set[int]()
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=errors, disable=not errors.is_terminal, transient=True) as bar:
+        task = bar.add_task("study", total=None)
+
+        def advance(done: int, total: int) -> None:
+            bar.update(task, completed=done, total=total)
+            if not errors.is_terminal and 10 * done // total not in tenths:
+                tenths.add(10 * done // total)
+                errors.print(f"{done} of {total} runs")
+
+        yield advance, lambda text: errors.print(plain(f"warning: {text}", "yellow"))
+
+
+def _show(report: "Report", as_json: bool) -> int:
+    """Print the report, and return the exit status."""
+    if as_json:
+        for result in report.results:
+            print_json(result.model_dump())
+    else:
+        _print_tables(report)
+    failed = [result for result in report.results if result.error is not None]
+    if failed:
+        _note(f"{len(failed)} runs ended in an error; the same command retries them.")
+        _note(f"The first: {failed[0].error}")
+    if report.stopped:
+        _note(f"Stopped early: {report.stopped}.")
+    console(stderr=True).print(plain(f"Report: {report.path}"), soft_wrap=True)
+    return 3 if failed else int(report.stopped is not None)
+
+
+def _print_tables(report: "Report") -> None:
+    from rich import box
+    from rich.table import Table
+
+    output = console()
+    if not output.is_terminal:
+        output.width = 200
+    for line in report.heading:
+        output.print(plain(line), soft_wrap=True)
+    for figures in report.tables:
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for place, name in enumerate(figures.header):
+            table.add_column(plain(name), justify="right" if place else "left", overflow="fold")
+        for row in figures.rows:
+            table.add_row(*map(plain, row))
+        output.print(plain(f"\n{figures.title}", "bold"))
+        output.print(table)
+        if figures.note:
+            output.print(plain(figures.note, "dim"))

@@ -1,0 +1,186 @@
+"""Arms: named changes to a team's config, with a strategy on top, and sweeps over them."""
+
+import tomllib
+from collections.abc import Mapping, Sequence
+from functools import cache, reduce
+from itertools import product
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from thinkpause.errors import InputError
+from thinkpause.settings import Config, Settings, VerifierConfig, unknown
+
+Sweep = Mapping[str, Sequence[Any]]
+_SHARED_WITH_CONFIG = ("model", "run", "solver", "verifiers", "summarizer", "roles")
+
+
+class Search(Settings):
+    """How an arm uses its team."""
+
+    strategy: Literal["single", "self-check", "vote", "verified-vote", "tree", "checker"] = "single"
+    samples: int = Field(5, gt=0)
+    """Solutions in a vote, or expansions in a tree."""
+    temperature: float = Field(0.7, ge=0)
+    """Of the Solver, for those samples."""
+    width: int = Field(2, gt=0)
+    """Expansions of one node of a tree before the search goes back to its parent."""
+    match: str | None = None
+    """A vote takes samples until it has spent what this arm spent on the same problem."""
+
+
+class ArmConfig(Search):
+    """An arm as `[study.arms.NAME]` spells it. Its tables are laid over the file's own."""
+
+    base: str | None = None
+    model: dict[str, Any] | None = None
+    run: dict[str, Any] | None = None
+    solver: dict[str, Any] | None = None
+    verifiers: list[dict[str, Any]] | None = None
+    verifier: dict[str, Any] | None = None
+    """Laid over each verifier."""
+    summarizer: dict[str, Any] | None = None
+    roles: list[dict[str, Any]] | None = None
+    sweep: dict[str, Any] = Field(default_factory=dict)
+
+
+class StudyConfig(Settings):
+    """The `[study]` table."""
+
+    arms: dict[str, ArmConfig] = Field(default_factory=dict)
+    sweep: dict[str, Any] = Field(default_factory=dict)
+
+
+class Arm(Settings):
+    """An arm with everything worked out."""
+
+    name: str
+    config: Config
+    search: Search = Field(default_factory=Search)
+    matched: "Arm | None" = None
+    family: str = ""
+    """Its name without the swept values."""
+    swept: dict[str, str] = Field(default_factory=dict)
+
+    def changed(self, changes: ArmConfig) -> "Arm":
+        source, given = f"arm '{self.name}'", changes.model_dump(exclude_unset=True)
+        config = self.config.merged(
+            {k: given[k] for k in _SHARED_WITH_CONFIG if k in given}, source
+        )
+        if changes.verifier:
+            present = (VerifierConfig(),) if config.verifiers is None else config.verifiers
+            if "layers" in changes.verifier:
+                present = tuple(v for v in present if not v.agent) or (VerifierConfig(),)
+            verifiers = [v.merged(changes.verifier, source) for v in present]
+            config = config.merged({"verifiers": verifiers}, source)
+        search = self.search.merged(
+            {k: given[k] for k in Search.model_fields if k in given}, source
+        )
+        return self.model_copy(update={"config": config, "search": search})
+
+
+@cache
+def built_in_arms() -> dict[str, ArmConfig]:
+    tables = tomllib.loads(Path(__file__).with_name("arms.toml").read_text("utf-8"))
+    # A baseline is not spoiled by a prompt that the config file wrote for another way of working.
+    own_words = dict.fromkeys(("prompt", "prompt_file", "examples", "examples_file"))
+    for table in tables.values():
+        if "solver" in table:
+            table["solver"] = {"protocol": "text", **own_words, **table["solver"]}
+    return {name: ArmConfig.parse(table, name) for name, table in tables.items()}
+
+
+def resolve_arms(names: Sequence[str], config: Config, sweep: Sweep | None = None) -> list[Arm]:
+    """The arms called `names`, each once for every combination of the swept values it can feel.
+
+    `vote@symbolic` is `vote` at the token cost of `symbolic`.
+    """
+    study = StudyConfig.parse(config.study, "[study]")
+    if clash := set(study.arms) & set(built_in_arms()):
+        raise InputError(f"[study]: '{min(clash)}' is a built-in arm; give yours another name")
+    known = built_in_arms() | study.arms
+    team = config.model_copy(update={"study": {}}).merged({"run": {"stream": False}})
+    common = _flat(study.sweep) | _flat(sweep or {})
+    arms = {}
+    for name in names:
+        arm, own = _resolved(name, team, known)
+        for variant in _variants(arm, common | own):
+            arms[variant.name] = _with_match(variant, team, known, common | own)
+    if not arms:
+        raise InputError(f"name at least one arm: {', '.join(known)}")
+    return list(arms.values())
+
+
+def _resolved(
+    name: str, team: Config, known: Mapping[str, ArmConfig]
+) -> tuple[Arm, dict[str, Sequence[Any]]]:
+    current: str | None
+    current, _, match = name.partition("@")
+    lineage: list[str] = []
+    while current is not None:
+        if current not in known:
+            raise InputError(unknown("arm", current, list(known)))
+        if current in lineage:
+            raise InputError(f"the arm '{current}' is based on itself")
+        lineage.insert(0, current)
+        current = known[current].base
+    layers = [known[ancestor] for ancestor in lineage] + [ArmConfig(match=match)] * bool(match)
+    arm = reduce(Arm.changed, layers, Arm(name=name, family=name, config=team))
+    return arm, {key: values for layer in layers for key, values in _flat(layer.sweep).items()}
+
+
+def _flat(sweep: Mapping[str, Any], prefix: str = "") -> dict[str, Sequence[Any]]:
+    """TOML reads an unquoted `run.retries = [...]` as nested tables."""
+    flat: dict[str, Sequence[Any]] = {}
+    for key, values in sweep.items():
+        if isinstance(values, Mapping):
+            flat |= _flat(values, f"{prefix}{key}.")
+        elif isinstance(values, list | tuple) and values:
+            flat[prefix + key] = values
+        else:
+            raise InputError(f"the sweep of {prefix}{key} needs a list of values")
+    return flat
+
+
+def _setting(key: str, value: Any) -> ArmConfig:
+    nested = reduce(lambda inner, part: {part: inner}, reversed(key.split(".")), value)
+    return ArmConfig.parse(nested, f"sweep of {key}")
+
+
+def _felt(arm: Arm, key: str) -> bool:
+    """A verifier's settings need a verifier, and a vote's need a vote."""
+    if key.startswith("verifier."):
+        verifiers = arm.config.verifiers
+        for_models = key.split(".")[1] in ("model", "view", "threshold", "prompt", "prompt_file")
+        return verifiers is None or any(v.layers != "symbolic" or not for_models for v in verifiers)
+    sampled = arm.search.strategy in ("vote", "verified-vote", "tree")
+    return sampled or key not in ("samples", "temperature", "width")
+
+
+def _shown(value: Any) -> str:
+    return "+".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _variants(arm: Arm, sweep: Sweep) -> list[Arm]:
+    keys = [key for key in sweep if _felt(arm, key)]
+    variants = []
+    for values in product(*(sweep[key] for key in keys)):
+        swept = {key: _shown(value) for key, value in zip(keys, values, strict=True)}
+        label = ", ".join(f"{key}={value}" for key, value in swept.items())
+        name = f"{arm.name}[{label}]" if label else arm.name
+        named = arm.model_copy(update={"name": name, "swept": swept})
+        variants.append(reduce(Arm.changed, map(_setting, keys, values), named))
+    return variants
+
+
+def _with_match(arm: Arm, team: Config, known: Mapping[str, ArmConfig], sweep: Sweep) -> Arm:
+    if arm.search.match is None:
+        return arm
+    if arm.search.strategy not in ("vote", "verified-vote"):
+        raise InputError(f"arm '{arm.name}': only a vote can match another arm's cost")
+    other, _ = _resolved(arm.search.match, team, known)
+    if other.search.match is not None:
+        raise InputError(f"arm '{arm.name}': '{other.name}' has no cost of its own to match")
+    same = {k: [v for v in sweep[k] if _shown(v) == shown] for k, shown in arm.swept.items()}
+    return arm.model_copy(update={"matched": _variants(other, same)[0]})

@@ -1,0 +1,199 @@
+"""A study's folder: its settings, problems, results and traces, safe against being killed."""
+
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, Field, ValidationError
+
+from thinkpause.errors import InputError
+from thinkpause.findings import Record
+from thinkpause.models.cache import digest
+from thinkpause.orchestration.trace import write_trace
+from thinkpause.storage import require_version, write_atomically
+from thinkpause.studies.problems import Problem
+from thinkpause.studies.results import VERSION, Result, Trace
+
+Line = TypeVar("Line", bound=BaseModel)
+
+
+class ArmRecord(Record):
+    family: str = ""
+    swept: dict[str, str] = Field(default_factory=dict)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    """Everything that decides the arm's results, and no secret."""
+
+
+class Manifest(Record):
+    format: str = "thinkpause-study"
+    version: int = VERSION
+    data: str = ""
+    repeats: int = 1
+    arms: dict[str, ArmRecord] = Field(default_factory=dict)
+
+
+class Folder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self.manifest = Manifest()
+        self.problems: dict[str, Problem] = {}
+        self.results: dict[tuple[str, str, int], Result] = {}
+
+    def read(self, required: bool = True) -> "Folder":
+        """Take in what is on disk. It is safe to do so while a study runs."""
+        if not (self.path / "study.json").exists():
+            if required:
+                raise InputError(f"{self.path} holds no study")
+            if (self.path / "results.jsonl").exists():
+                raise InputError(
+                    f"{self.path} has a results.jsonl of no study; choose another --out"
+                )
+            return self
+        path = self.path / "study.json"
+        self.manifest = _parsed(Manifest, path.read_bytes(), path, "")
+        self.problems = {str(p.id): p for p in _lines(Problem, self.path / "problems.jsonl")}
+        self.results = {
+            result.key: result
+            for result in _lines(Result, self.path / "results.jsonl")
+            if result.arm in self.manifest.arms and str(result.id) in self.problems
+        }
+        return self
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system frees the lock when its holder dies, so none is ever stale."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file; --out takes a folder")
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            with FileLock(self.path / ".lock", timeout=0):
+                yield
+        except Timeout:
+            raise InputError(f"another study is running in {self.path}") from None
+
+    def admit(self, manifest: Manifest, problems: Sequence[Problem]) -> None:
+        """Add arms and problems, unless one would share its name with finished, different work."""
+        finished = [result for result in self.results.values() if result.error is None]
+        arms, ids = {r.arm for r in finished}, {str(r.id) for r in finished}
+        for name in arms & set(manifest.arms):
+            old, new = self.manifest.arms[name].settings, manifest.arms[name].settings
+            if changed := _differences(old, new):
+                raise self._mixing(f"the arm '{name}' ran with other settings ({changed[0]})")
+        for problem in problems:
+            old_problem = self.problems[str(problem.id)] if str(problem.id) in ids else problem
+            if _question(old_problem) != _question(problem):
+                raise self._mixing(f"the id '{problem.id}' belongs to another problem")
+        kept = {name: arm for name, arm in self.manifest.arms.items() if name in arms}
+        repeats = max([manifest.repeats, *(result.repeat + 1 for result in finished)])
+        self.manifest = manifest.model_copy(
+            update={"arms": kept | manifest.arms, "repeats": repeats}
+        )
+        if set(kept) <= set(manifest.arms):
+            self.manifest = self.manifest.model_copy(update={"arms": manifest.arms})
+        given = {str(problem.id): problem for problem in problems}
+        self.problems = {k: p for k, p in self.problems.items() if k in ids or k in given} | given
+        self.results = {result.key: result for result in finished}
+        write_atomically(self.path / "study.json", self.manifest.model_dump_json(indent=2) + "\n")
+        self.save_problems()
+        self.regrade(everything=False)
+
+    def _mixing(self, reason: str) -> InputError:
+        return InputError(
+            f"in {self.path} {reason}. Results never mix: choose another --out, and add "
+            f"--cache {self.path / 'cache'} to reuse the replies"
+        )
+
+    def regrade(self, everything: bool) -> None:
+        """Grade again the results whose gold answer has changed, or all of them."""
+        for key, result in self.results.items():
+            expected = self.problems[key[0]].answer
+            if everything or expected != result.expected:
+                self.results[key] = result.graded(expected)
+        self.save_results()
+
+    def add(self, result: Result, traces: Sequence[Trace]) -> None:
+        """Traces come first, so that a result never names one that isn't there."""
+        stem = f"traces/{_file_name(result.id)}/{_file_name(result.arm)}-{result.repeat}"
+        names = tuple(f"{stem}-{number}.jsonl" for number in range(len(traces)))
+        (self.path / stem).parent.mkdir(parents=True, exist_ok=True)
+        for name, trace in zip(names, traces, strict=True):
+            write_trace(self.path / name, trace)
+        result = result.model_copy(update={"traces": names})
+        with (self.path / "results.jsonl").open("ab") as file:
+            file.write(_jsonl([result]).encode())
+            file.flush()
+            os.fsync(file.fileno())
+        self.results[result.key] = result
+
+    def ordered(self) -> list[Result]:
+        """By problem, repeat and arm, whatever the order they finished in."""
+        problems = {name: place for place, name in enumerate(self.problems)}
+        arms = {name: place for place, name in enumerate(self.manifest.arms)}
+        return sorted(
+            self.results.values(), key=lambda r: (problems[str(r.id)], r.repeat, arms[r.arm])
+        )
+
+    def save_problems(self) -> None:
+        write_atomically(self.path / "problems.jsonl", _jsonl(self.problems.values()))
+
+    def save_results(self) -> None:
+        write_atomically(self.path / "results.jsonl", _jsonl(self.ordered()))
+
+
+def _question(problem: Problem) -> tuple[Any, ...]:
+    return problem.text, problem.plant, problem.recorded
+
+
+def _file_name(name: str | int) -> str:
+    """Safe on every file system, and different for names that differ only in case or marks."""
+    return f"{re.sub('[^A-Za-z0-9]+', '-', str(name))[:40].strip('-')}_{digest(str(name))[:8]}"
+
+
+def _jsonl(records: Iterable[BaseModel]) -> str:
+    return "".join(json.dumps(record.model_dump()) + "\n" for record in records)
+
+
+def _lines(kind: type[Line], path: Path) -> Iterator[Line]:
+    """A last line with no line end was cut off by a crash; its work is done again."""
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip() and (line.endswith(b"\n") or _is_json(line)):
+                yield _parsed(kind, line, path, f", line {number}")
+
+
+def _is_json(line: bytes) -> bool:
+    try:
+        return json.loads(line) is not None
+    except (ValueError, RecursionError):
+        return False
+
+
+def _parsed(kind: type[Line], data: bytes, path: Path, where: str) -> Line:
+    try:
+        fields = json.loads(data)
+        require_version(fields.get("version", VERSION), VERSION, path)
+        return kind.model_validate(fields)
+    except InputError:
+        raise
+    except (ValidationError, ValueError, AttributeError, TypeError, RecursionError):
+        advice = "; delete the line to have its work done again" if where else ""
+        raise InputError(f"{path}{where} is damaged{advice}") from None
+
+
+def _differences(old: Any, new: Any, name: str = "") -> list[str]:
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        old, new = dict(enumerate(old)), dict(enumerate(new))
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        return [
+            difference
+            for key in {**old, **new}
+            for difference in _differences(old.get(key), new.get(key), f"{name}.{key}")
+        ]
+    return [] if old == new else [f"{name[1:]} was {str(old)[:60]}, and is now {str(new)[:60]}"]

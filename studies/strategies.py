@@ -1,0 +1,226 @@
+"""How an arm uses its team: one run, a vote, a tree search, or the checks alone.
+
+Nothing here is given the gold answer.
+"""
+
+import asyncio
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from random import Random
+
+from autogen_core.models import ChatCompletionClient
+
+from thinkpause.agents.prompting import built_in
+from thinkpause.events import Coverage, End, Event, Pause, Review, Start, Step, Usage
+from thinkpause.findings import CheckResult
+from thinkpause.models.cache import Account, CachedClient, ReplyCache
+from thinkpause.orchestration.config import build_team
+from thinkpause.settings import Config, ModelSettings
+from thinkpause.studies.arms import Arm
+from thinkpause.studies.problems import Plant
+from thinkpause.studies.results import OBJECTOR, Attempt, Trace, charged, ending
+from thinkpause.tools.checker import check
+from thinkpause.tools.grading import final_answer, grade
+from thinkpause.tools.steps import split_steps
+
+OpenClient = Callable[[ModelSettings], ChatCompletionClient]
+MOST_MATCHED_SAMPLES = 40
+_OBJECTION = "thinkpause.studies.critics.objection"
+_OWN_WORK = (
+    "You wrote the steps below. Pause, and review your own work without tools: its logic, signs, "
+    "variables, formulas and arithmetic. An unfinished solution is not a fault."
+)
+
+
+def team_config(arm: Arm) -> Config:
+    """The arm's config, with what its strategy needs."""
+    config, strategy = arm.config, arm.search.strategy
+    own_model = config.solver.model and config.solver.model.model_dump(exclude_unset=True)
+    if strategy == "self-check":
+        prompt = _OWN_WORK + "\n\n" + built_in("verifier").partition("\n\n")[2]
+        first = next((v for v in config.verifiers or () if not v.agent), None)
+        pacing = first.model_dump(include={"trigger", "threshold"}) if first else {}
+        review = {"name": "self_check", "layers": "model", "prompt": prompt, "model": own_model}
+        return config.merged({"verifiers": [review | pacing]})
+    if strategy in ("vote", "verified-vote", "tree"):
+        config = config.merged({"solver": {"model": {"temperature": arm.search.temperature}}})
+    if strategy == "tree":
+        config = config.merged({"run": {"retries": 0, "backtracks": 0, "warnings": False}})
+    return config
+
+
+@dataclass
+class Trial:
+    """One repeat of one problem, for one arm."""
+
+    problem: str
+    plant: Plant | None
+    repeat: int
+    open_client: OpenClient
+    cache: ReplyCache
+    scope: str
+    recorded: Sequence[str] = ()
+    accounts: list[Account] = field(default_factory=list)
+
+    async def attempt(self, arm: Arm) -> Attempt:
+        match arm.search.strategy:
+            case "vote" | "verified-vote":
+                return await self._vote(arm)
+            case "tree":
+                return await self._tree(arm)
+            case "checker":
+                trace = await self._as_trace(self._planted, checked=True)
+            case _:
+                trace = await self._run(arm, 0, self._planted)
+        return Attempt(ending(trace), [trace])
+
+    @property
+    def _planted(self) -> tuple[str, ...]:
+        return self.plant.opening if self.plant else ()
+
+    async def _run(self, arm: Arm, sample: int, opening: Sequence[str]) -> Trace:
+        account = Account(self.scope, (self.repeat, sample))
+        self.accounts.append(account)
+
+        def cached(settings: ModelSettings) -> CachedClient:
+            if settings.seed is not None:  # or every sample and repeat would be the same one
+                settings = settings.merged({"seed": settings.seed + 1000 * self.repeat + sample})
+            return CachedClient(self.open_client(settings), self.cache, account)
+
+        config = team_config(arm)
+        if self.plant and self.plant.kind == "objection":
+            objector = {"name": OBJECTOR, "agent": _OBJECTION, "trigger": "final_only"}
+            others = [{}] if config.verifiers is None else config.verifiers
+            config = config.merged({"verifiers": [*others, objector]})
+        team = build_team(config, open_client=cached)
+        result = await team.run(task=self.problem, opening="\n".join(opening) or None)
+        if result.status == "cancelled":
+            raise asyncio.CancelledError
+        return charged(result.events)
+
+    def _failed(self, trace: Trace) -> bool:
+        return ending(trace).status == "model_error" or any(a.failures for a in self.accounts)
+
+    async def _vote(self, arm: Arm) -> Attempt:
+        verified = arm.search.strategy == "verified-vote"
+        attempt = Attempt(End(status="rejected"))
+        if self.recorded:
+            # Files list their solutions by model, and the order breaks ties.
+            order = Random(f"{self.problem}/{self.repeat}").sample(
+                self.recorded, len(self.recorded)
+            )
+            for text in order[: arm.search.samples]:
+                attempt.traces.append(await self._as_trace(split_steps(text), verified))
+        else:
+            await self._sample(arm, attempt, verified)
+        ends = [ending(trace) for trace in attempt.traces]
+        failed = [end for end in ends if end.status == "model_error"]
+        voters = [end for end in ends if end.answer is not None and end.verdict != "fail"]
+        if failed or voters:
+            attempt.end = failed[0] if failed else await asyncio.to_thread(_majority, voters)
+        else:
+            attempt.end = ends[0].model_copy(update={"answer": None})
+        return attempt
+
+    async def _sample(self, arm: Arm, attempt: Attempt, verified: bool) -> None:
+        allowance = None
+        if arm.matched:
+            rival = await self.attempt(arm.matched)
+            allowance = rival.tokens
+            if rival.end.status == "model_error":
+                attempt.traces.append([Start(problem=self.problem), rival.end])
+                return
+        for sample in range(arm.search.samples if allowance is None else MOST_MATCHED_SAMPLES):
+            trace = await self._run(arm, sample, self._planted)
+            failed = self._failed(trace)
+            attempt.traces.append(await self._judged(trace) if verified and not failed else trace)
+            if failed or (allowance is not None and attempt.tokens >= allowance):
+                return
+
+    async def _tree(self, arm: Arm) -> Attempt:
+        """Depth first. A node is a chain of steps that passed, and a sample extends it."""
+        path, expanded = [self._planted], Counter[tuple[str, ...]]()
+        traces: list[Trace] = []
+        for sample in range(arm.search.samples):
+            while len(path) > 1 and expanded[path[-1]] >= arm.search.width:
+                path.pop()
+            expanded[path[-1]] += 1
+            traces.append(await self._run(arm, sample, path[-1]))
+            if ending(traces[-1]).status == "answered" or self._failed(traces[-1]):
+                break
+            sound = _sound_steps(traces[-1])
+            path = [node for node in path if node == sound[: len(node)]] or [()]
+            path += [sound[:depth] for depth in range(len(path[-1]) + 1, len(sound) + 1)]
+        return Attempt(ending(traces[-1]), traces)
+
+    async def _as_trace(self, texts: Sequence[str], checked: bool) -> Trace:
+        """Steps that no model writes now, in the form of a run."""
+        answer = final_answer("\n".join(texts))
+        steps = [Step(index=index, text=text) for index, text in enumerate(texts)]
+        end = End(status="rejected" if answer is None else "answered", answer=answer)
+        trace: Trace = [Start(problem=self.problem), *steps, end]
+        return await self._judged(trace) if checked else trace
+
+    async def _judged(self, trace: Trace) -> Trace:
+        """The run, with the symbolic checks' verdict on its whole solution."""
+        steps, end = _standing(trace), ending(trace)
+        started = time.perf_counter()
+        found = await asyncio.to_thread(check, self.problem, [step.text for step in steps])
+        usage = end.usage | {"verifier": Usage(seconds=time.perf_counter() - started)}
+        update: dict[str, object] = {
+            "verdict": found.verdict,
+            "usage": usage,
+            "coverage": _coverage(found),
+        }
+        if found.verdict == "fail":
+            update |= {"status": "rejected", "answer": None, "detail": "A step was refuted."}
+        return [*trace[:-1], _pause(found, len(steps) - 1), end.model_copy(update=update)]
+
+
+def _pause(found: CheckResult, step: int) -> Pause:
+    shared = found.model_dump(include={"verdict", "findings"})
+    review = Review(verifier="verifier", layer="symbolic", **shared)
+    return Pause(step=step, trigger="final", reviews=(review,), **shared)
+
+
+def _coverage(found: CheckResult) -> Coverage:
+    return Coverage(**found.model_dump(include=set(Coverage.model_fields)))
+
+
+def _standing(trace: Sequence[Event]) -> list[Step]:
+    """A step takes the place of any at or after its index."""
+    steps: list[Step] = []
+    for event in trace:
+        if isinstance(event, Step):
+            steps[event.index :] = [event]
+    return steps
+
+
+def _sound_steps(trace: Trace) -> tuple[str, ...]:
+    """Those before the first fault or tool call, since an opening is read as one reply."""
+    steps = _standing(trace)
+    faults = (
+        finding.step
+        for event in trace
+        if isinstance(event, Pause) and event.verdict == "fail"
+        for finding in event.findings
+        if finding.severity == "error"
+    )
+    stops = (step.index for step in steps if step.action or step.answer is not None)
+    return tuple(step.text for step in steps[: min([len(steps), *faults, *stops])])
+
+
+def _majority(voters: Sequence[End]) -> End:
+    """Answers of equal value vote together, and the earliest wins a tie."""
+    camps: list[list[End]] = []
+    for voter in voters:
+        answer = str(voter.answer)
+        for camp in camps:
+            if camp[0].answer == answer or grade(str(camp[0].answer), answer):
+                camp.append(voter)
+                break
+        else:
+            camps.append([voter])
+    return max(camps, key=len)[0]

@@ -1,0 +1,156 @@
+"""Runs one arm on one problem, in this process or on another machine."""
+
+import asyncio
+import json
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from autogen_core.models import ChatCompletionClient
+
+from thinkpause.errors import InputError
+from thinkpause.models.cache import ReplyCache, digest, identity_of
+from thinkpause.models.clients import open_model
+from thinkpause.orchestration.config import build_team
+from thinkpause.redaction import redact
+from thinkpause.settings import ModelSettings
+from thinkpause.storage import write_atomically
+from thinkpause.studies.arms import Arm
+from thinkpause.studies.problems import Problem
+from thinkpause.studies.results import Result, Trace, score
+from thinkpause.studies.strategies import OpenClient, Trial, team_config
+
+Outcome = tuple[Result, Sequence[Trace]]
+_FILES = ("prompt_file", "examples_file", "documents", "formulas")
+
+
+def scope_of(problem: Problem) -> str:
+    """A problem's replies share a subfolder of the cache, which can travel with the problem."""
+    return digest(problem.text)[:16]
+
+
+class Worker:
+    """Holds one client for each model, however many runs use it."""
+
+    def __init__(self, cache: ReplyCache, open_client: OpenClient | None, recorded: bool) -> None:
+        self.cache, self.recorded = cache, recorded
+        self._open = open_client
+        self._clients: dict[str, ChatCompletionClient] = {}
+
+    def client(self, settings: ModelSettings) -> ChatCompletionClient:
+        key = settings.model_dump_json(exclude_unset=True)
+        if key not in self._clients:
+            self._clients[key] = (self._open or open_model)(settings)
+        return self._clients[key]
+
+    async def close(self) -> None:
+        """A client that the caller opened is the caller's to close."""
+        for client in self._clients.values() if self._open is None else ():
+            await client.close()
+
+    def describe(self, arm: Arm) -> dict[str, Any]:
+        """All that decides the arm's results. Building its team also finds bad settings early."""
+        described: dict[str, Any] = {"release": version("thinkpause"), **arm.search.model_dump()}
+        if self.recorded or arm.search.strategy == "checker":
+            return described | {"recorded": self.recorded}
+        models = []
+
+        def noting(settings: ModelSettings) -> ChatCompletionClient:
+            models.append(identity_of(self.client(settings)))
+            return self.client(settings)
+
+        config = team_config(arm)
+        build_team(config, open_client=noting)
+        described |= _public(config.model_dump(exclude={"study"})) | {"models": models}
+        described["matched"] = arm.matched and self.describe(arm.matched)
+        return dict(json.loads(redact(json.dumps(described, default=str))))
+
+    async def run(self, problem: Problem, arm: Arm, repeat: int) -> Outcome:
+        recorded = problem.recorded if self.recorded else ()
+        scope = scope_of(problem)
+        trial = Trial(problem.text, problem.plant, repeat, self.client, self.cache, scope, recorded)
+        attempt = await trial.attempt(arm)
+        result = score(problem, arm.name, repeat, attempt)
+        update: dict[str, Any] = {"paid_tokens": sum(a.paid_tokens for a in trial.accounts)}
+        if arm.search.strategy == "checker":
+            update |= {"status": "checked", "answer": None}
+        # A run outlives the failure of a verifier's model, but is then not the arm as designed.
+        for failure in (failure for account in trial.accounts for failure in account.failures):
+            if isinstance(failure, InputError) or _on_disk(failure):
+                raise failure
+            update |= {"status": "model_error", "error": redact(str(failure) or repr(failure))}
+        graded = await asyncio.to_thread(result.model_copy(update=update).graded, problem.answer)
+        return graded, attempt.traces
+
+
+def _on_disk(failure: Exception) -> bool:
+    return isinstance(failure, OSError) and failure.filename is not None
+
+
+def _public(settings: Any) -> Any:
+    """Without model tables, which may hold secrets, and with files standing for their contents."""
+    if isinstance(settings, list | tuple):
+        return [_public(item) for item in settings]
+    if not isinstance(settings, dict):
+        return settings
+    return {
+        key: _contents(value) if key in _FILES and value else _public(value)
+        for key, value in settings.items()
+        if key != "model"
+    }
+
+
+def _contents(paths: str | Sequence[str]) -> str:
+    named = [Path(paths)] if isinstance(paths, str) else map(Path, paths)
+    files = (file for path in named for file in (path, *sorted(path.rglob("*"))) if file.is_file())
+    return digest([digest(file.read_bytes()) for file in files])
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A problem's arms for another machine, with its cached replies, so no disk need be shared."""
+
+    problem: Problem
+    repeat: int
+    arms: Sequence[Arm]
+    described: Sequence[Mapping[str, Any]]
+    replies: Mapping[str, str]
+    open_client: OpenClient | None
+    recorded: bool
+    base_url: str
+    """`OPENAI_BASE_URL` where the study was started. Keys don't travel."""
+
+
+def read_replies(folder: Path) -> dict[str, str]:
+    return {path.name: path.read_text("ascii", "replace") for path in folder.glob("*.json")}
+
+
+def write_replies(folder: Path, replies: Mapping[str, str]) -> None:
+    for name, text in replies.items():
+        write_atomically(folder / Path(name).name, text)
+
+
+def run_parcel(parcel: Parcel) -> tuple[list[Outcome], dict[str, str]]:
+    """The outcomes, and the replies that are new."""
+
+    async def run(worker: Worker) -> list[Outcome]:
+        try:
+            if [worker.describe(arm) for arm in parcel.arms] != list(parcel.described):
+                raise InputError("a Ray node has another release, model file or prompt file")
+            return [await worker.run(parcel.problem, arm, parcel.repeat) for arm in parcel.arms]
+        finally:
+            await worker.close()
+
+    os.environ["OPENAI_BASE_URL"] = parcel.base_url
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, scope_of(parcel.problem))
+        write_replies(folder, parcel.replies)
+        outcomes = asyncio.run(
+            run(Worker(ReplyCache(scratch), parcel.open_client, parcel.recorded))
+        )
+        replies = read_replies(folder).items()
+        return outcomes, {name: text for name, text in replies if parcel.replies.get(name) != text}
