@@ -1,21 +1,18 @@
 """Printing that keeps users' and models' text as text."""
 
 import json
-import re
 import sys
 from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
-# Control characters other than tab and line feed, direction overrides, and lone surrogates.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from thinkpause.redaction import printable
 
 
 def plain(text: object, style: str = "") -> Text:
     """`text` with no markup, and with control characters spelled out."""
-    lines = str(text).replace("\r\n", "\n")
-    return Text(_UNSAFE.sub(lambda found: ascii(found[0])[1:-1], lines), style=style)
+    return Text(printable(str(text)), style=style)
 
 
 def console(stderr: bool = False) -> Console:

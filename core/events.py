@@ -46,10 +46,14 @@ class Action(Record):
     """Text for the tool's first parameter, or values by name."""
     id: str | None = None
 
-    def __str__(self) -> str:
+    @property
+    def text(self) -> str:
+        """The arguments on one line."""
         given = self.arguments
-        shown = given if isinstance(given, str) else ", ".join(map(str, given.values()))
-        return f"{self.tool}[{shown}]"
+        return given if isinstance(given, str) else ", ".join(map(str, given.values()))
+
+    def __str__(self) -> str:
+        return f"{self.tool}[{self.text}]"
 
 
 class Operation(Record):
@@ -166,14 +170,16 @@ class Retraction(Record):
 
     type: Literal["retraction"] = "retraction"
     step: int
-    reason: Literal["fault", "backtrack", "user", "reasoning", "interrupted"] = "fault"
+    reason: Literal["fault", "backtrack", "user", "reasoning"] = "fault"
 
 
 class Feedback(Record):
     """Something that the Solver is told."""
 
     type: Literal["feedback"] = "feedback"
-    kind: Literal["hint", "value", "warning", "backtrack", "format", "course", "limit", "advice"]
+    kind: Literal[
+        "hint", "value", "warning", "backtrack", "format", "course", "limit", "advice", "continue"
+    ]
     text: str
     source: str = "orchestrator"
     code: str | None = None
@@ -192,10 +198,10 @@ class Summary(Record):
 
 
 class Intervention(Record):
-    """What a person did. `edit` and `delete` name a step; `choose` is the next step's text."""
+    """What a person did. `edit`, `delete` and `redo` name a step; `choose` says what to do next."""
 
     type: Literal["intervention"] = "intervention"
-    kind: Literal["accept", "overrule", "edit", "delete", "choose", "reply", "stop"]
+    kind: Literal["accept", "overrule", "edit", "delete", "redo", "choose", "reply", "stop"]
     step: int | None = None
     text: str = ""
 

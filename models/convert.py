@@ -14,14 +14,16 @@ from safetensors import safe_open
 FILES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
 
 
-def convert(folder: Path, target: Path, quantization: str, tick: Callable[[int], None]) -> None:
-    """Convert the checkpoint in `folder`, calling `tick(total)` after each tensor."""
-    config = _read(folder / "config.json")
+def convert(
+    files: dict[str, Path], target: Path, quantization: str, tick: Callable[[int], None]
+) -> None:
+    """Convert a checkpoint's `FILES`, calling `tick(total)` after each tensor."""
+    config = _read(files["config.json"])
     writer = gguf.GGUFWriter(target, "llama")
     _add_shape(writer, config)
-    _add_tokenizer(writer, folder, config)
+    _add_tokenizer(writer, files, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    with safe_open(folder / "model.safetensors", framework="numpy") as checkpoint:
+    with safe_open(files["model.safetensors"], framework="numpy") as checkpoint:
         keys = list(checkpoint.keys())
         for key in keys:
             weights = checkpoint.get_tensor(key).astype(np.float32)
@@ -66,8 +68,8 @@ def _add_shape(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
 
 
-def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]) -> None:
-    tokenizer = _read(folder / "tokenizer.json")
+def _add_tokenizer(writer: gguf.GGUFWriter, files: dict[str, Path], config: dict[str, Any]) -> None:
+    tokenizer = _read(files["tokenizer.json"])
     vocabulary = tokenizer["model"]["vocab"]
     tokens = sorted(vocabulary, key=vocabulary.get)
     special = {token["content"] for token in tokenizer["added_tokens"]}
@@ -82,4 +84,4 @@ def _add_tokenizer(writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any]
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(_read(folder / "tokenizer_config.json")["chat_template"])
+    writer.add_chat_template(_read(files["tokenizer_config.json"])["chat_template"])

@@ -1,0 +1,55 @@
+"""What a role or a trigger is shown."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from thinkpause.events import Event, Step, Summary
+from thinkpause.findings import StepReport
+
+
+@dataclass(frozen=True)
+class Case:
+    """The standing solution at one moment. Retracted steps are never in it."""
+
+    problem: str
+    steps: Sequence[Step] = ()
+    start: int = 0
+    """The first step that this verifier has not reviewed."""
+    reports: Sequence[StepReport] = ()
+    """What the symbolic checks made of each step."""
+    summary: Summary | None = None
+    requested: bool = False
+    """Whether the user or the Solver asked for this pause."""
+    dispute: str = ""
+    """The Solver's reason for standing by a step that was objected to."""
+    prompt: str = ""
+    """For a function in a role: the text that a model in that role would be sent."""
+    budget: int | None = None
+    """The most tokens that a prompt may take."""
+    log: Callable[[Event], None] = field(default=lambda event: None, repr=False)
+    memo: dict[str, Any] = field(default_factory=dict, repr=False)
+    """Lasts for the run, so that a role shared between runs needs no state of its own."""
+
+    @property
+    def new_steps(self) -> Sequence[Step]:
+        return self.steps[self.start :]
+
+    @property
+    def answer(self) -> str | None:
+        """The final answer, if the latest step gives one."""
+        return self.steps[-1].answer if self.steps else None
+
+    @property
+    def final(self) -> bool:
+        return self.answer is not None
+
+
+def step_text(step: Step) -> str:
+    """A step with its action and observation, as another role reads it."""
+    lines = [step.text]
+    if operation := step.operation:
+        lines = [f"{operation.operation} {operation.argument}".strip() + f": {operation.result}"]
+    if step.action:
+        lines += [f"Action: {step.action}", f"Observation: {step.observation}"]
+    return "\n".join(filter(None, lines))

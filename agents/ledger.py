@@ -1,0 +1,81 @@
+"""Keeps the symbolic checker level with the standing steps."""
+
+import asyncio
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from thinkpause.events import Operation, Step
+from thinkpause.findings import LedgerEntry, StepReport
+from thinkpause.tools.checker import Checker
+
+
+class Ledger:
+    """Givens, definitions and checked results, with a report on each step."""
+
+    def __init__(
+        self, problem: str, checks: Sequence[Any] = (), formulas: Sequence[str | Path] = ()
+    ) -> None:
+        self._problem, self._checks, self._formulas = problem, checks, formulas
+        self._checker: Checker | None = None
+        self._steps: list[Step] = []
+        self.reports: list[StepReport] = []
+        self.failures: dict[int, str] = {}
+        """Steps on which a check raised, with the cause."""
+
+    async def follow(self, steps: Sequence[Step]) -> None:
+        """Forget what was retracted and check what is new, off the event loop."""
+        kept = min(len(steps), len(self._steps))
+        while kept and steps[kept - 1] is not self._steps[kept - 1]:
+            kept -= 1
+        if self._checker is None or kept < max(len(steps), len(self._steps)):
+            await asyncio.to_thread(self._advance, kept, list(steps[kept:]))
+
+    def entries(self) -> list[LedgerEntry]:
+        return self._checker.entries() if self._checker is not None else []
+
+    def _advance(self, kept: int, new: list[Step]) -> None:
+        if self._checker is None:
+            self._checker = Checker(self._problem, checks=self._checks, formulas=self._formulas)
+        if kept < len(self._steps):
+            self._checker.rewind(kept)
+            del self._steps[kept:], self.reports[kept:]
+            self.failures = {index: why for index, why in self.failures.items() if index < kept}
+        for step in new:
+            try:
+                report = self._report(self._checker, step)
+            except Exception as error:
+                self.failures[len(self._steps)] = f"a check raised {type(error).__name__}: {error}"
+                report = StepReport(unchecked=1)
+            if len(self._checker) == len(self._steps):
+                self._checker.add("")  # keeps the checker's step numbers equal to ours
+            self._steps.append(step)
+            self.reports.append(report)
+
+    def _report(self, checker: Checker, step: Step) -> StepReport:
+        if step.operation:
+            return self._operation_report(step, step.operation)
+        return checker.add(
+            step.text,
+            action=str(step.action) if step.action else None,
+            observation=None if step.failure else step.full_observation or step.observation,
+            final=step.answer is not None,
+        )
+
+    def _operation_report(self, step: Step, move: Operation) -> StepReport:
+        """Syntax, then mathematics, then for an answer completeness."""
+        from thinkpause.tools import operations
+
+        findings = []
+        if move.operation != "finish":
+            findings = operations.check_operation(
+                move.before, move.operation, move.argument, move.result
+            )
+        if step.answer is not None and not findings:
+            start = operations.starting_equation(self._problem) or move.before
+            findings = operations.check_complete(start, move.result)
+        return StepReport(
+            findings=tuple(found.model_copy(update={"step": step.index}) for found in findings),
+            checked=1,
+            settled=() if findings else (move.result,),
+        )

@@ -1,0 +1,177 @@
+"""Reads a model's, an agent's or a function's review. What is unclear is never a pass."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, get_args
+
+from pydantic import BaseModel, Field
+
+from thinkpause.agents.case import Case, step_text
+from thinkpause.agents.loose_json import find_json
+from thinkpause.agents.replies import split_reasoning
+from thinkpause.events import Review
+from thinkpause.findings import Code, Finding
+
+
+class StepScore(BaseModel):
+    step: int
+    score: int = Field(ge=0, le=10)
+    kind: Literal["logic", "sign", "variable", "formula", "plausibility"] = "logic"
+    quote: str = ""
+    reason: str = ""
+
+
+class Scores(BaseModel):
+    """The shape that a model is asked for."""
+
+    steps: list[StepScore] = Field(min_length=1)
+
+
+_YES = r"approved?|pass(?:ed)?|correct|ok|true|valid|yes|lgtm|正确|通过"
+_NO = r"reject(?:ed)?|fail(?:ed)?|incorrect|wrong|false|invalid|错误|不正确|不通过"
+_APPROVAL = re.compile(rf"[\W_]*(?:verdict[\W_]+)?(?:{_YES})[\s.!*_`。]*", re.IGNORECASE)
+_REFUSAL = re.compile(
+    rf"\b(?:{_NO})\b|(?:cannot|can't|not|don't) approve|错误|不正确", re.IGNORECASE
+)
+_OPENS_REFUSING = re.compile(rf"[\W_]*(?:verdict[\W_]+)?(?:{_NO})(?![a-z])", re.IGNORECASE)
+
+
+class Unusable(Exception):
+    """A reply that is neither an approval nor an objection that can be acted on."""
+
+
+def read_opinion(reply: Any, case: Case, threshold: float, must_quote: bool) -> Review:
+    """`reply` as a review of the case's new steps. A model's objection must quote its step."""
+    if isinstance(reply, Review):
+        review = reply
+    elif isinstance(reply, Finding):
+        review = _review([reply], case)
+    elif isinstance(reply, list | tuple) and all(isinstance(item, Finding) for item in reply):
+        review = _review(reply, case)
+    elif isinstance(reply, bool):
+        review = _review([] if reply else [_objection({}, case, False)], case)
+    elif isinstance(reply, str):
+        review = _read_text(split_reasoning(reply)[1].strip(), case, threshold, must_quote)
+    else:
+        raise Unusable(f"it returned {type(reply).__name__}, not a verdict")
+    findings = tuple(_placed(finding, case) for finding in review.findings)
+    if any(finding.severity == "error" for finding in findings):
+        return review.model_copy(update={"findings": findings, "verdict": "fail"})
+    if review.verdict == "fail":
+        findings += (_objection({"reason": review.detail}, case, False),)
+    checked = review.checked or (_new(case) if review.verdict == "pass" else ())
+    return review.model_copy(update={"findings": findings, "checked": checked})
+
+
+def _new(case: Case) -> tuple[int, ...]:
+    return tuple(step.index for step in case.new_steps if step_text(step))
+
+
+def _placed(finding: Finding, case: Case) -> Finding:
+    """A finding that names no step is about the latest."""
+    step = finding.step if "step" in finding.model_fields_set else len(case.steps) - 1
+    if not 0 <= step < len(case.steps):
+        raise Unusable(f"it objects to step {step}, which doesn't exist")
+    return finding.model_copy(update={"step": step, "opinion": True})
+
+
+def _review(findings: Sequence[Finding], case: Case) -> Review:
+    errors = any(finding.severity == "error" for finding in findings)
+    return Review(verdict="fail" if errors else "pass", findings=tuple(findings))
+
+
+def _read_text(text: str, case: Case, threshold: float, must_quote: bool) -> Review:
+    if not text:
+        raise Unusable("its reply was empty")
+    data = find_json(text)
+    if isinstance(data, dict) and not isinstance(data.get("steps"), list):
+        return _read_whole(data, case, threshold, must_quote)
+    if data is not None:
+        overall = _says_yes(data) if isinstance(data, dict) else None
+        entries = data["steps"] if isinstance(data, dict) else data
+        review = _read_scores(entries, case, threshold, must_quote)
+        if overall is False and review.verdict != "fail":
+            raise Unusable("it refuses the work but faults no step")
+        return review
+    lines = text.splitlines()
+    ends = (lines[0], lines[-1], re.split(r"[:：]|(?<=[.!]) ", lines[0])[0])
+    if any(map(_APPROVAL.fullmatch, ends)) and not _REFUSAL.search(text):
+        return _review([], case)
+    if any(map(_OPENS_REFUSING.match, ends)):
+        quote = re.search(r'["“`]([^"”`]+)["”`]', text)
+        step = re.search(r"\bstep (\d{1,6})\b", text, re.IGNORECASE)
+        entry = {"reason": text, "quote": quote and quote[1], "step": step and step[1]}
+        return _review([_objection(entry, case, must_quote)], case)
+    raise Unusable(f"its reply is not a verdict: {text[:120]!r}")
+
+
+def _says_yes(data: dict[str, Any]) -> bool | None:
+    keys = ("ok", "verdict", "approved", "correct", "valid", "pass")
+    said = [bool(_APPROVAL.fullmatch(str(data[key]))) for key in keys if key in data]
+    return all(said) if said else None
+
+
+def _read_whole(data: dict[str, Any], case: Case, threshold: float, must_quote: bool) -> Review:
+    """One verdict or score for all the new steps."""
+    approves = _says_yes(data)
+    if "score" in data and approves is not False:
+        approves = _score(data) >= threshold
+    if approves is None:
+        raise Unusable("its JSON has neither scores nor a verdict")
+    return _review([] if approves else [_objection(data, case, must_quote)], case)
+
+
+def _read_scores(entries: list[Any], case: Case, threshold: float, must_quote: bool) -> Review:
+    scores: dict[int, float] = {}
+    findings, dismissed = [], None
+    for entry in entries:
+        if not isinstance(entry, dict):
+            raise Unusable("its list of steps holds something other than objects")
+        score, index = _score(entry), _index(entry)
+        if score < threshold:
+            try:
+                findings.append(_objection(entry, case, must_quote))
+            except Unusable as reason:
+                dismissed = reason
+                continue
+            index = findings[-1].step
+        if index is not None and 0 <= index < len(case.steps):
+            scores[index] = min(score, scores.get(index, score))
+    checked = tuple(index for index in _new(case) if index in scores)
+    if not findings and (dismissed or not checked):
+        raise dismissed or Unusable("it scored none of the steps under review")
+    return _review(findings, case).model_copy(update={"scores": scores, "checked": checked})
+
+
+def _score(entry: dict[str, Any]) -> float:
+    written = re.fullmatch(r"(\d{1,2}(?:\.\d+)?)(?: ?/ ?10)?", str(entry.get("score")))
+    if not written or float(written[1]) > 10:
+        raise Unusable(f"a score is not from 0 to 10: {str(entry.get('score'))[:20]}")
+    return float(written[1])
+
+
+def _index(entry: dict[str, Any]) -> int | None:
+    """Models count steps from 1."""
+    number = re.fullmatch(r"\d{1,6}", str(entry.get("step")))
+    return int(number[0]) - 1 if number else None
+
+
+def _objection(entry: dict[str, Any], case: Case, must_quote: bool) -> Finding:
+    """An objection is placed where its quote is, since models miscount steps."""
+    index, span = _index(entry), (0, 0)
+    quote = "".join(str(entry.get("quote") or "").split())[:200]
+    pattern = re.compile(r"\s*".join(map(re.escape, quote)))
+    named = [step for step in case.steps if step.index == index]
+    for step in [*named, *case.new_steps, *reversed(case.steps)] if quote else ():
+        if pattern.search(step_text(step)):
+            found = pattern.search(step.text)
+            index, span = step.index, found.span() if found else span
+            break
+    else:
+        if must_quote:
+            raise Unusable("its objection doesn't quote a step")
+    if index is None or not 0 <= index < len(case.steps):
+        index = len(case.steps) - 1
+    reason = str(entry.get("reason") or "The reviewer did not accept this step.")[:600]
+    kind: Any = entry.get("kind") if entry.get("kind") in get_args(Code) else "logic"
+    return Finding(step=index, code=kind, span=span, evidence=reason, hint=reason, opinion=True)

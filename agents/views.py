@@ -1,0 +1,57 @@
+"""What a verifier sees of the transcript."""
+
+from dataclasses import replace
+
+from thinkpause.agents.case import Case, step_text
+from thinkpause.events import Step
+from thinkpause.models.tokens import estimate
+from thinkpause.settings import View
+
+
+def narrow(case: Case, view: View) -> Case:
+    """`case` with what the view hides left blank. Steps keep their places."""
+    if view == "blind":
+        return replace(case, steps=(), reports=(), start=0, summary=None, dispute="")
+    if view == "claims":
+        return replace(case, steps=[_claims(step) for step in case.steps], summary=None)
+    if view == "summary":
+        hidden = [Step(index=step.index, text="") for step in case.steps[:-1]]
+        return replace(case, steps=[*hidden, *case.steps[-1:]], start=len(hidden))
+    return case
+
+
+def _claims(step: Step) -> Step:
+    if step.answer is not None or step.operation:
+        return step
+    from thinkpause.tools.checker import claims
+
+    return step.model_copy(update={"text": "; ".join(claims(step.text))})
+
+
+def render(case: Case, room: int | None) -> str:
+    """The text for a model to review. Old steps are left out if it would pass `room` tokens."""
+    summary = case.summary if case.summary and case.summary.upto <= case.start else None
+    new = [step for step in case.new_steps if step_text(step)]
+    proved = [claim for report in case.reports[case.start :] for claim in report.settled]
+    head = [f"Problem: {case.problem}"]
+    if summary and summary.text:
+        head.append(f"Summary of earlier work:\n{summary.text}")
+    tail = [_numbered(step) for step in new]
+    if proved:
+        tail.append(f"\nProved: {'; '.join(proved)}")
+    if case.dispute:
+        tail.append(f"\nThe author disputes your objection: {case.dispute}")
+    tail.append(f"\nSteps under review: {', '.join(str(step.index + 1) for step in new)}")
+    left = None if room is None else room - estimate("\n".join([*head, *tail]))
+    earlier: list[str] = []
+    for step in reversed(case.steps[summary.upto if summary else 0 : case.start]):
+        if not step_text(step):
+            continue
+        if left is not None and (left := left - estimate(_numbered(step)) - 1) < 0:
+            break
+        earlier.append(_numbered(step))
+    return "\n\n".join([*head, "\n".join([*reversed(earlier), *tail])])
+
+
+def _numbered(step: Step) -> str:
+    return f"[{step.index + 1}] {step_text(step)}"

@@ -1,0 +1,47 @@
+"""The `thinkpause` command: its subcommands, and errors as messages and exit statuses."""
+
+import io
+import os
+import sys
+
+import typer
+
+from thinkpause.cli.terminal import console, plain
+from thinkpause.errors import ModelError, ThinkpauseError
+
+app = typer.Typer(
+    help="Pause a language model's mathematics, verify each step, and repair what is wrong.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+# TEMPORARY-BEGIN
+import importlib  # noqa: E402
+import importlib.util  # noqa: E402
+
+for _name in ("solve", "check", "bench", "study", "show"):
+    if importlib.util.find_spec(f"thinkpause.cli.{_name}"):
+        app.command(_name)(
+            getattr(importlib.import_module(f"thinkpause.cli.{_name}"), f"{_name}_command")
+        )
+app.callback()(lambda: None)
+# TEMPORARY-END
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app()
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except (ThinkpauseError, OSError) as error:
+        console(stderr=True).print(plain(f"error: {error}", "red"), soft_wrap=True)
+        sys.exit(3 if isinstance(error, ModelError) else 2)
+    except KeyboardInterrupt:
+        sys.exit(130)

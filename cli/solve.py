@@ -1,0 +1,183 @@
+"""`thinkpause solve`."""
+
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from thinkpause.errors import InputError
+
+if TYPE_CHECKING:
+    from thinkpause.events import Intervention
+    from thinkpause.orchestration.orchestrator import Orchestrator
+    from thinkpause.orchestration.result import RunResult
+    from thinkpause.settings import Config
+
+VerifierKind = StrEnum("VerifierKind", "symbolic model both none")
+SummarizerKind = StrEnum("SummarizerKind", "model ledger window none")
+ProtocolKind = StrEnum("ProtocolKind", "text tools json operations")
+
+
+def _option(text: str, metavar: str | None = None, **more: Any) -> Any:
+    return typer.Option(help=text, metavar=metavar, show_default=False, **more)
+
+
+def solve_command(
+    problem: Annotated[
+        str | None, typer.Argument(help="The problem, or - for standard input.", show_default=False)
+    ] = None,
+    model: Annotated[
+        str | None,
+        _option("An endpoint's model, or a GGUF file. Default: the embedded model.", "NAME"),
+    ] = None,
+    base_url: Annotated[str | None, _option("An OpenAI-compatible endpoint.", "URL")] = None,
+    config: Annotated[Path | None, _option("A TOML file; flags win over it.", "FILE")] = None,
+    verifier: Annotated[
+        VerifierKind | None, _option("Default: symbolic on the embedded model, else both.")
+    ] = None,
+    summarizer: Annotated[
+        SummarizerKind | None, _option("Default: ledger on the embedded model, else model.")
+    ] = None,
+    protocol: Annotated[ProtocolKind | None, _option("How the Solver writes its steps.")] = None,
+    max_steps: Annotated[int | None, _option("Default: 50.", "N", min=1)] = None,
+    max_tokens: Annotated[int | None, _option("For the run, over all roles.", "N", min=1)] = None,
+    max_seconds: Annotated[float | None, _option("For the run.", "S")] = None,
+    context_tokens: Annotated[
+        int | None, _option("The longest prompt. Default: 6000.", "N", min=1)
+    ] = None,
+    ladder: Annotated[str | None, _option("Such as hint,value,patch.", "RUNGS")] = None,
+    prefill: Annotated[bool | None, _option("Continue the Solver's own message.")] = None,
+    trace: Annotated[Path | None, _option("Write the run here as it goes.", "FILE")] = None,
+    resume: Annotated[Path | None, _option("Go on with a saved trace.", "TRACE")] = None,
+    fork: Annotated[
+        int | None, _option("With --resume: redo it from this step (from 1).", "STEP", min=1)
+    ] = None,
+    edit: Annotated[str | None, _option("With --fork: that step's new text.", "TEXT")] = None,
+    reply: Annotated[str | None, _option("With --resume: answer its question.", "TEXT")] = None,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", help="Step in at pauses; Enter asks for one.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+) -> None:
+    """Solve a problem, pausing to verify each step."""
+    import asyncio
+
+    from thinkpause.cli.interactive import Keyboard
+    from thinkpause.cli.live import LiveView
+    from thinkpause.cli.terminal import console, plain, print_json
+    from thinkpause.decoding import decode
+    from thinkpause.orchestration.config import build_team, load_config
+    from thinkpause.orchestration.trace import read_trace
+    from thinkpause.settings import Config
+
+    if (problem is None) == (resume is None):
+        raise InputError("give either a problem or --resume TRACE")
+    if problem == "-":
+        problem = decode(sys.stdin.buffer.read()).strip()
+    elif problem:
+        problem = decode(os.fsencode(problem)) if not problem.isprintable() else problem
+    flags = {
+        "model": {"model": model, "base_url": base_url},
+        "solver": {"protocol": protocol},
+        "summarizer": {"kind": summarizer},
+        "run": {
+            "max_steps": max_steps,
+            "max_tokens": max_tokens,
+            "max_seconds": max_seconds,
+            "context_tokens": context_tokens,
+            "ladder": ladder and ladder.replace(",", " ").split(),
+            "prefill": prefill,
+        },
+    }
+    settings = _with_flags(load_config(config) if config else Config(), flags, verifier)
+    intervention = _intervention(resume is not None, fork, edit, reply)
+    screen = console(stderr=as_json)
+    view = LiveView(screen)
+    keyboard = Keyboard(screen) if interactive else None
+    team = build_team(settings, person=keyboard, trace=trace, on_event=view)
+    if resume:
+        team.load_trace(resume)
+        for event in read_trace(resume):
+            view(event)
+
+    async def run() -> "RunResult":
+        if keyboard:
+            keyboard.listen(team.request_pause)
+        return await _until_interrupted(team, problem, intervention)
+
+    result = asyncio.run(run())
+    for warning in result.warnings:
+        console(stderr=True).print(plain(f"warning: {warning}", "yellow"), soft_wrap=True)
+    if as_json:
+        hidden = {"messages", "stop_reason", "events"}
+        print_json(result.model_dump(exclude=hidden))
+    elif result.status == "model_error" and not screen.is_terminal:
+        console(stderr=True).print(plain(f"error: {result.detail}"), soft_wrap=True)
+    raise typer.Exit(result.exit_status)
+
+
+def _with_flags(config: "Config", flags: dict[str, Any], verifier: str | None) -> "Config":
+    changes: dict[str, Any] = {
+        table: {
+            key: value.value if isinstance(value, StrEnum) else value
+            for key, value in values.items()
+            if value is not None
+        }
+        for table, values in flags.items()
+    }
+    if verifier == "none":
+        changes["verifiers"] = []
+    elif verifier:
+        # The flag sets the built-in Verifier's layers, and leaves the file's own agents alone.
+        listed = [entry.model_dump(exclude_unset=True) for entry in config.verifiers or ()]
+        if all(entry.get("agent") for entry in listed):
+            listed.insert(0, {})
+        layers = {"layers": str(verifier)}
+        changes["verifiers"] = [entry if entry.get("agent") else entry | layers for entry in listed]
+    return config.merged(changes, "options")
+
+
+def _intervention(
+    resuming: bool, fork: int | None, edit: str | None, reply: str | None
+) -> "Intervention | None":
+    from thinkpause.events import Intervention
+
+    if (fork or reply is not None) and not resuming:
+        raise InputError("--fork and --reply need --resume TRACE")
+    if edit is not None and not fork:
+        raise InputError("--edit needs --fork STEP")
+    if fork and reply is not None:
+        raise InputError("give either --fork or --reply")
+    if fork:
+        kind: Any = "redo" if edit is None else "edit"
+        return Intervention(kind=kind, step=fork - 1, text=edit or "")
+    return None if reply is None else Intervention(kind="reply", text=reply)
+
+
+async def _until_interrupted(
+    team: "Orchestrator", problem: str | None, intervention: "Intervention | None"
+) -> "RunResult":
+    """Ctrl-C cancels the run, which then ends like any other, with its trace whole."""
+    import asyncio
+    import signal
+    import threading
+
+    from autogen_core import CancellationToken
+
+    token, loop = CancellationToken(), asyncio.get_running_loop()
+    stops = (signal.SIGINT, signal.SIGTERM) * (
+        threading.current_thread() is threading.main_thread()
+    )
+    handlers = {
+        stop: signal.signal(stop, lambda *_: loop.call_soon_threadsafe(token.cancel))
+        for stop in stops
+    }
+    try:
+        return await team.run(task=problem, cancellation_token=token, intervention=intervention)
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)
+        await team.close()

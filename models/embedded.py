@@ -1,0 +1,117 @@
+"""The embedded model: llama.cpp's server inside this process, on loopback."""
+
+import asyncio
+import os
+import secrets
+import threading
+from collections.abc import AsyncGenerator
+from concurrent.futures import Future
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+import openai
+
+from thinkpause.errors import InputError, ModelError
+from thinkpause.models import weights
+from thinkpause.models.base import Reply, Request
+from thinkpause.models.endpoint import EndpointClient
+from thinkpause.settings import ModelSettings
+
+SLOTS = 8
+"""Requests served at once. A slot keeps its last prompt, so roles don't evict each other's."""
+CONTEXT_TOKENS = 8192
+_DEFAULTS = {"max_tokens": 512, "timeout": 900.0}
+
+
+@dataclass(frozen=True)
+class _Engine:
+    server: Any
+    key: str
+
+
+_engines: dict[str, Future[_Engine]] = {}
+_engines_lock = threading.Lock()
+
+
+def _threads() -> int | None:
+    chosen = os.environ.get("THINKPAUSE_THREADS")
+    if chosen and not (chosen.isdecimal() and int(chosen) > 0):
+        raise InputError(f"THINKPAUSE_THREADS should be a whole number above 0, not '{chosen}'")
+    return int(chosen) if chosen else None
+
+
+def _start(name: str) -> _Engine:
+    path = weights.fetch(name)
+    # Threads that spin for long while they wait are many times slower beside another process.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+    import xllamacpp
+
+    params = xllamacpp.CommonParams()
+    params.model.path = str(path)
+    params.hostnames, params.port = ["127.0.0.1"], 0
+    # Without a key, any web page open on this machine could use the server.
+    key = secrets.token_hex(16)
+    params.api_keys = [key]
+    params.n_ctx, params.n_parallel, params.kv_unified = CONTEXT_TOKENS, SLOTS, True
+    params.cache_ram_mib, params.verbosity, params.ui, params.warmup = 0, -1, False, False
+    if threads := _threads():
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    try:
+        return _Engine(xllamacpp.Server(params), key)
+    except RuntimeError as error:
+        raise ModelError(
+            f"llama.cpp can't load {path}: {error}. If it is damaged, delete it and try again."
+        ) from None
+
+
+def _engine(name: str) -> Future[_Engine]:
+    """One engine for each model, started in a daemon thread so that Ctrl-C needn't wait for it."""
+
+    def start(engine: Future[_Engine]) -> None:
+        try:
+            engine.set_result(_start(name))
+        except Exception as error:
+            del _engines[name]
+            engine.set_exception(error)
+
+    with _engines_lock:
+        if (engine := _engines.get(name)) is None:
+            engine = _engines[name] = Future()
+            engine.set_running_or_notify_cancel()
+            threading.Thread(target=start, args=(engine,), daemon=True).start()
+        return engine
+
+
+class EmbeddedClient(EndpointClient):
+    """Downloads, converts and loads its model at the first call."""
+
+    embedded = True
+
+    def __init__(self, settings: ModelSettings) -> None:
+        given = settings.model_dump(exclude_unset=True, exclude_none=True)
+        super().__init__(settings.model_copy(update=_DEFAULTS | given))
+        self._name = settings.model or weights.DEFAULT
+        self.label = weights.validate(self._name)
+        _threads()
+
+    @property
+    def address(self) -> str:
+        return "the embedded engine"
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        file = {"file": os.path.abspath(self._name)} if os.path.isfile(self._name) else {}
+        return super().identity | file
+
+    def _http(self) -> Any:
+        # A proxy named in the environment can't reach this process's loopback.
+        return openai.DefaultAsyncHttpxClient(trust_env=False)
+
+    async def respond(self, request: Request) -> AsyncGenerator[str | Reply, None]:
+        if not self._url:
+            engine = await asyncio.wrap_future(_engine(self._name))
+            self._aim(f"{engine.server.listening_address}/v1", engine.key)
+        async with aclosing(super().respond(request)) as parts:
+            async for part in parts:
+                yield part

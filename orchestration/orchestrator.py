@@ -1,0 +1,283 @@
+"""The Orchestrator as an AutoGen `Team`. Its loop is in `run.py`."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
+from contextlib import aclosing
+from copy import copy
+from pathlib import Path
+from typing import Any, Literal
+
+from autogen_agentchat.base import Team
+from autogen_agentchat.messages import BaseChatMessage, TextMessage
+from autogen_core import CancellationToken
+from autogen_core.models import ChatCompletionClient
+
+from thinkpause.agents.prompting import joined
+from thinkpause.agents.roles import Role
+from thinkpause.agents.solver import Solver
+from thinkpause.agents.summarizer import Summarizer
+from thinkpause.agents.verifier import Verifier
+from thinkpause.agents.voice import Speaker, Voice
+from thinkpause.errors import InputError
+from thinkpause.events import Event, Intervention, Note, Start
+from thinkpause.models.base import ModelClient
+from thinkpause.models.clients import open_model
+from thinkpause.orchestration import trace as traces
+from thinkpause.orchestration.panel import seats_for
+from thinkpause.orchestration.person import Person
+from thinkpause.orchestration.result import Message, RunResult, message_of, result_of
+from thinkpause.orchestration.rulings import check_intervention
+from thinkpause.orchestration.run import Run
+from thinkpause.orchestration.state import Cast
+from thinkpause.settings import RunSettings
+from thinkpause.transcript import Transcript
+
+Task = str | BaseChatMessage | Sequence[BaseChatMessage] | None
+
+# Measured on the embedded model; see docs/results.md.
+_EMBEDDED = {"prefill": True, "ladder": ("patch",), "warnings": False}
+
+
+class Orchestrator(Team):
+    """Runs a Solver, pauses it for the verifiers, and goes back to the last good step.
+
+    `model_client` is the Solver's model; with neither it nor `solver`, the embedded one is used.
+    `verifiers` defaults to the symbolic Verifier, and `summarizer` to the ledger's summary.
+    Any `RunSettings` field can also be given by name. Runs on one Orchestrator share no state.
+    """
+
+    def __init__(
+        self,
+        model_client: ChatCompletionClient | None = None,
+        verifiers: Sequence[Verifier | Speaker] | None = None,
+        *,
+        solver: Solver | Speaker | None = None,
+        summarizer: Summarizer | Speaker | Literal["ledger"] | None = "ledger",
+        roles: Sequence[Role | Speaker] = (),
+        person: Person | None = None,
+        settings: RunSettings | None = None,
+        trace: str | Path | None = None,
+        on_event: Callable[[Event], None] | None = None,
+        name: str = "thinkpause",
+        **changes: Any,
+    ) -> None:
+        if not isinstance(solver, Solver):
+            solver = Solver(solver or model_client or open_model())
+        settings = (settings or RunSettings()).merged(changes)
+        if solver.voice.embedded:
+            settings = RunSettings.parse(_EMBEDDED).merged(settings.model_dump(exclude_unset=True))
+        if isinstance(summarizer, str):
+            if summarizer != "ledger":
+                raise InputError("summarizer should be a Summarizer, an agent, 'ledger' or None")
+            summarizer = Summarizer()
+        elif summarizer is not None and not isinstance(summarizer, Summarizer):
+            summarizer = Summarizer(summarizer)
+        self._verifiers = _named([Verifier()] if verifiers is None else verifiers)
+        self._cast = Cast(
+            solver=solver,
+            seats=seats_for(self._verifiers),
+            summarizer=summarizer,
+            roles=[role if isinstance(role, Role) else Role(role) for role in roles],
+            person=person,
+            settings=settings,
+        )
+        self._name, self._trace, self._on_event = name, trace, on_event
+        self._runs: set[Run] = set()
+        self._held = False
+        self._latest: list[Event] = []
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def description(self) -> str:
+        return "Solves a mathematics problem, verifying each step."
+
+    @property
+    def settings(self) -> RunSettings:
+        return self._cast.settings
+
+    async def run(
+        self,
+        *,
+        task: Task = None,
+        cancellation_token: CancellationToken | None = None,
+        output_task_messages: bool = True,
+        opening: str | None = None,
+        intervention: Intervention | None = None,
+    ) -> RunResult:
+        """Solve `task`, or with none go on with the latest or the loaded run.
+
+        `opening` is taken as the start of the Solver's first reply. `intervention` is made
+        first, which forks a loaded run at a step or answers its question.
+        """
+        stream = self.run_stream(
+            task=task,
+            cancellation_token=cancellation_token,
+            output_task_messages=output_task_messages,
+            opening=opening,
+            intervention=intervention,
+        )
+        async with aclosing(stream):
+            return [item async for item in stream if isinstance(item, RunResult)][-1]
+
+    async def run_stream(
+        self,
+        *,
+        task: Task = None,
+        cancellation_token: CancellationToken | None = None,
+        output_task_messages: bool = True,
+        opening: str | None = None,
+        intervention: Intervention | None = None,
+    ) -> AsyncGenerator[Message | RunResult, None]:
+        """Like `run`, yielding each step and pause as it happens, and last the result."""
+        asked = _task_messages(task)
+        transcript = Transcript(() if asked else self._latest)
+        transcript.problem = joined(asked) if asked else transcript.problem
+        if not transcript.problem.strip():
+            raise InputError("the problem is empty" if asked else "there is no run to go on with")
+        if intervention:
+            last = len(transcript.steps) - 1
+            at = last if intervention.step is None else intervention.step
+            check_intervention(intervention, at, transcript.steps)
+        self._cast.solver.protocol.opening(transcript.problem)
+        run = Run(self._cast, transcript)
+        news: asyncio.Queue[Event | None] = asyncio.Queue()
+        writer = self._listen(transcript, news)
+        transcript.append(self._start(transcript.problem))
+        self._latest = transcript.events
+        self._runs.add(run)
+        if self._held:
+            run.running.clear()
+        working = asyncio.create_task(run.finish(opening, intervention))
+        working.add_done_callback(lambda _: news.put_nowait(None))
+        messages: list[Message] = list(asked) if output_task_messages else []
+        try:
+            # The run must have begun before it can be cancelled, or it would record no end.
+            await asyncio.sleep(0)
+            if cancellation_token:
+                cancellation_token.link_future(working)
+            for message in list(messages):
+                yield message
+            while event := await news.get():
+                if said := message_of(event, self.name):
+                    messages.append(said)
+                    yield said
+        finally:
+            working.cancel()
+            await asyncio.wait([working])
+            self._runs.discard(run)
+            if writer:
+                writer.close()
+        if not working.cancelled():
+            working.result()
+        if writer and writer.failure:
+            transcript.append(Note(kind="trace_failed", text=writer.failure))
+        yield result_of(transcript, messages)
+
+    def _listen(
+        self, transcript: Transcript, news: asyncio.Queue[Event | None]
+    ) -> traces.TraceWriter | None:
+        if self._trace and self._runs:
+            raise InputError("runs at the same time can't share a trace file; use write_trace")
+        writer = traces.TraceWriter(self._trace) if self._trace else None
+        if writer:
+            for event in transcript.events:
+                writer.write(event)
+            transcript.listeners.append(writer.write)
+        transcript.listeners.append(news.put_nowait)
+        if self._on_event:
+            transcript.listeners.append(self._on_event)
+        return writer
+
+    def _voices(self) -> dict[str, Voice]:
+        cast = self._cast
+        roles: list[Any] = [cast.solver, *self._verifiers, cast.summarizer, *cast.roles]
+        return {role.name: role.voice for role in roles if role and role.voice}
+
+    def _start(self, problem: str) -> Start:
+        voices, seats = self._voices(), self._cast.seats
+        settings = self.settings.model_dump(mode="json") | {
+            "protocol": self._cast.solver.protocol.name,
+            "summarizer": self._cast.summarizer is not None,
+            "verifiers": [
+                {
+                    "name": seat.verifier.name,
+                    "layer": seat.layer,
+                    "trigger": seat.trigger.name,
+                    "view": seat.verifier.view,
+                    "threshold": seat.verifier.threshold,
+                }
+                for seat in seats
+            ],
+            "models": {
+                role: voice.client.identity
+                for role, voice in voices.items()
+                if isinstance(voice.client, ModelClient)
+            },
+        }
+        return Start(
+            problem=problem,
+            settings=settings,
+            models={role: voice.label for role, voice in voices.items()},
+            scripted=any(voice.scripted for voice in voices.values()),
+        )
+
+    def request_pause(self) -> None:
+        """Pause for the verifiers and the person after the step in progress."""
+        for run in self._runs:
+            run.state.requested = True
+
+    async def pause(self) -> None:
+        """Hold every run between steps until `resume`."""
+        self._held = True
+        for run in self._runs:
+            run.running.clear()
+
+    async def resume(self) -> None:
+        self._held = False
+        for run in self._runs:
+            run.running.set()
+
+    async def reset(self) -> None:
+        self._latest = []
+
+    async def close(self) -> None:
+        """Close the connections of our own model clients. They reopen if they are used again."""
+        for voice in self._voices().values():
+            if isinstance(voice.client, ModelClient):
+                await voice.client.close()
+
+    def load_trace(self, path: str | Path) -> None:
+        """Make a saved run the one that `run()` goes on with."""
+        self._latest = traces.read_trace(path)
+
+    async def save_state(self) -> Mapping[str, Any]:
+        events = [event.model_dump(mode="json") for event in self._latest]
+        return {"format": traces.FORMAT, "version": traces.VERSION, "events": events}
+
+    async def load_state(self, state: Mapping[str, Any]) -> None:
+        if state.get("format") != traces.FORMAT:
+            raise InputError("this is not the saved state of an Orchestrator")
+        traces.check_version(state.get("version"), "the state")
+        saved = state.get("events")
+        self._latest = traces.read_events(enumerate(saved, 1), "the state") if saved else []
+
+
+def _task_messages(task: Task) -> Sequence[BaseChatMessage]:
+    if isinstance(task, str):
+        return [TextMessage(source="user", content=task)]
+    return [task] if isinstance(task, BaseChatMessage) else task or []
+
+
+def _named(given: Sequence[Verifier | Speaker]) -> list[Verifier]:
+    """Verifiers with names that differ, since reviews and usage are filed by name."""
+    named: dict[str, Verifier] = {}
+    for entry in given:
+        verifier = entry if isinstance(entry, Verifier) else Verifier(entry)
+        if verifier.name in named:
+            verifier = copy(verifier)
+            verifier._name = f"{verifier.name}_{len(named) + 1}"
+        named[verifier.name] = verifier
+    return list(named.values())

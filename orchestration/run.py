@@ -1,0 +1,153 @@
+"""One run: take a step, pause, repair, and go on. `_loop` and `_pause` are the whole of it."""
+
+import asyncio
+from contextlib import aclosing
+
+from thinkpause.agents.replies import Remark
+from thinkpause.errors import ModelError
+from thinkpause.events import End, Feedback, Intervention, Note, Pause, Status, Step
+from thinkpause.orchestration.ending import ending
+from thinkpause.orchestration.limits import Stop
+from thinkpause.orchestration.panel import Panel
+from thinkpause.orchestration.rulings import Rulings
+from thinkpause.orchestration.state import Cast, State
+from thinkpause.orchestration.turns import Turns
+from thinkpause.settings import When
+from thinkpause.tools.grading import final_answer
+from thinkpause.transcript import Transcript
+
+
+class Run:
+    def __init__(self, cast: Cast, transcript: Transcript) -> None:
+        self.state = State(cast, transcript)
+        self.turns, self.rulings = Turns(self.state), Rulings(self.state)
+        self.panel = Panel(cast.seats, transcript, cast.settings)
+        self.running = asyncio.Event()
+        """Cleared to hold the run between steps."""
+        self.running.set()
+        self._failure = ""
+
+    async def _loop(self) -> None:
+        """Ends only by raising `Stop`. Leaving a reply's moves stops that reply."""
+        while True:
+            await self.running.wait()
+            async with aclosing(self.turns.moves()) as moves:
+                async for move in moves:
+                    await self.running.wait()
+                    if isinstance(move, Step):
+                        await self.turns.take(move)
+                    elif not self._asks_pause(move):
+                        continue
+                    if not await self._pause():
+                        self.state.interrupted = True
+                        break
+
+    async def _pause(self) -> bool:
+        """Verify, if a trigger fires. False when the rest of the reply must be dropped."""
+        state = self.state
+        await state.ledger.follow(state.transcript.steps)
+        case, state.requested = state.case(), False
+        if pause := await self.panel.pause(case, state.ledger.failures):
+            state.log(pause)
+            state.dispute = ""
+            if state.cast.person and (case.requested or case.final or pause.verdict == "fail"):
+                change = await state.cast.person.decide(pause, case)
+                if change and not self.rulings.intervene(change, pause):
+                    return False
+            if pause.verdict == "fail":
+                self.rulings.repair(pause)
+                return False
+            if pause.verdict == "error":
+                self._on_error(pause, case.final)
+            if self.rulings.warn(pause):
+                return False
+        if case.final:
+            await self._hear("end")
+            raise Stop("answered")
+        return not (pause and await self._hear("pause"))
+
+    def _asks_pause(self, move: Remark | Note) -> bool:
+        """Deal with a move that is not a step."""
+        state = self.state
+        if isinstance(move, Note):
+            state.log(move)
+        elif move.kind == "dispute":
+            self.rulings.dispute(move.text)
+        elif move.kind == "malformed":
+            text = f"{move.text} {state.cast.solver.protocol.reminder}"
+            state.log(Feedback(kind="format", text=text))
+        else:
+            state.requested |= move.kind == "pause"
+            return bool(state.transcript.steps)
+        return False
+
+    def _on_error(self, pause: Pause, final: bool) -> None:
+        cause = "; ".join(review.detail for review in pause.reviews if review.verdict == "error")
+        if self.state.settings.on_error == "stop":
+            raise Stop("model_error", cause)
+        if self.state.settings.on_error == "reject" and final:
+            raise Stop("rejected", cause)
+
+    async def _hear(self, when: When) -> bool:
+        """Let the further roles speak. True if the Solver has something new to read."""
+        state, spoke = self.state, False
+        for role in (role for role in state.cast.roles if role.when == when):
+            try:
+                async with asyncio.timeout(state.settings.role_timeout):
+                    text = await role.speak(state.case())
+            except (ModelError, TimeoutError) as error:
+                self._failure = f"{role.name} failed: {str(error) or 'no answer in time'}"
+                state.log(Note(kind="role_failed", text=self._failure))
+                if state.settings.on_error != "accept":
+                    stop = state.settings.on_error == "stop"
+                    raise Stop("model_error" if stop else "rejected", self._failure) from None
+                continue
+            if role.answers and when == "start" and final_answer(text):
+                self.rulings.write(text, role.name)
+                break
+            if text and (role.answers or when == "end"):
+                state.log(Note(kind="role", text=f"{role.name}: {text}"))
+            elif text:
+                state.log(Feedback(kind="advice", text=text, source=role.name))
+                spoke = True
+        return spoke
+
+    async def _begin(self, opening: str | None, change: Intervention | None) -> None:
+        state, steps = self.state, self.state.transcript.steps
+        await state.ledger.follow(steps)
+        state.interrupted = any(isinstance(e, End | Step) for e in state.transcript.events)
+        if not state.interrupted:
+            await self._hear("start")
+        if opening:
+            self.rulings.write(opening, "solver")
+        objection = state.transcript.objection
+        if change and not self.rulings.intervene(change, objection):
+            return
+        if objection:
+            self.rulings.replay(objection.findings[0].step, steps[objection.findings[0].step :])
+        elif steps and steps[-1].action and steps[-1].observation is None:
+            self.rulings.replay(len(steps) - 1, steps[-1:])
+        elif steps and steps[-1].answer is not None:
+            state.queue.append(Remark("verify"))
+
+    async def finish(self, opening: str | None, change: Intervention | None) -> None:
+        """Run to the end, and record how it ended."""
+        state = self.state
+        status: Status = "cancelled"
+        detail = "the run was cancelled"
+        try:
+            async with asyncio.timeout(state.settings.max_seconds):
+                await self._begin(opening, change)
+                await self._loop()
+        except Stop as stop:
+            status, detail = stop.status, stop.detail
+        except TimeoutError:
+            status, detail = "budget", f"the run used its {state.settings.max_seconds:g} s"
+        except ModelError as error:
+            status, detail = "model_error", str(error)
+        except Exception as error:
+            detail = f"stopped by {type(error).__name__}: {error}"
+            raise
+        finally:
+            reports = state.ledger.reports if self.panel.proves else []
+            state.log(ending(state.transcript, reports, status, detail, self._failure))

@@ -1,0 +1,78 @@
+"""What the parts of one run share."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from thinkpause.agents.case import Case
+from thinkpause.agents.ledger import Ledger
+from thinkpause.agents.replies import Move
+from thinkpause.agents.roles import Role
+from thinkpause.agents.solver import Solver
+from thinkpause.agents.summarizer import Summarizer
+from thinkpause.agents.toolbox import Toolbox, ask_user
+from thinkpause.events import Retraction
+from thinkpause.orchestration.limits import Limits
+from thinkpause.orchestration.panel import Seat
+from thinkpause.orchestration.person import Person
+from thinkpause.orchestration.prompts import Prompter
+from thinkpause.settings import RunSettings
+from thinkpause.tools.solver_tools import maths_tools
+from thinkpause.transcript import Transcript
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who takes part. Runs share it and never change it."""
+
+    solver: Solver
+    seats: Sequence[Seat]
+    summarizer: Summarizer | None
+    roles: Sequence[Role]
+    person: Person | None
+    settings: RunSettings
+
+
+class State:
+    def __init__(self, cast: Cast, transcript: Transcript) -> None:
+        self.cast, self.settings = cast, cast.settings
+        self.transcript, self.log = transcript, transcript.append
+        verifiers = dict.fromkeys(seat.verifier for seat in cast.seats)
+        formulas = [path for verifier in verifiers for path in verifier.formulas]
+        checks = [check for verifier in verifiers for check in verifier.checks]
+        tools = cast.solver.tools
+        if tools is None:
+            tools = [*maths_tools(self.settings.tool_timeout, formulas), ask_user]
+        self.toolbox = Toolbox(tools, self.settings.tool_timeout)
+        self.ledger = Ledger(transcript.problem, checks, formulas)
+        self.limits = Limits(self.settings, transcript)
+        self.prompter = Prompter(
+            cast.solver, cast.summarizer, self.toolbox, transcript, self.ledger, self.settings
+        )
+        self.queue: deque[Move] = deque()
+        """Taken before the Solver is asked again: patches, edits and restored steps."""
+        self.requested = False
+        self.dispute = ""
+        self.interrupted = False
+        """Whether the Solver was stopped in the middle of its reply."""
+        self._memo: dict[str, Any] = {}
+
+    def case(self) -> Case:
+        return Case(
+            problem=self.transcript.problem,
+            steps=tuple(self.transcript.steps),
+            reports=tuple(self.ledger.reports),
+            summary=self.transcript.summary,
+            requested=self.requested,
+            dispute=self.dispute,
+            budget=self.prompter.budget,
+            log=self.log,
+            memo=self._memo,
+        )
+
+    def retract(self, retraction: Retraction) -> None:
+        """What was queued built on the retracted steps, so it goes too."""
+        self.queue.clear()
+        self.interrupted = True
+        self.log(retraction)
