@@ -60,6 +60,8 @@ def _formula(latex: str, display: bool) -> Markup | None:
 
 def _rebuilt(element: Element) -> Markup:
     """The converter copies text into its markup, so only known tags and attributes are kept."""
+    if element.tag in ("mfrac", "mroot", "msub", "msup") and len(element) != 2:
+        raise ValueError("a part is missing")
     tag = element.tag if element.tag in _TAGS else "mrow"
     kept = (
         Markup(' {}="{}"').format(name, value)

@@ -1,0 +1,104 @@
+import itertools
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from slipping import PATCHING, solver, sums
+
+from thinkpause.errors import InputError
+from thinkpause.studies.cluster import ray_map
+from thinkpause.studies.study import Study
+
+pytestmark = pytest.mark.ray
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+@pytest.fixture(scope="module")
+def address():
+    """A cluster that binds to loopback and contacts nothing else."""
+    port = free_port()
+    # pytest's own folders are too deep for the length of a socket's path.
+    with tempfile.TemporaryDirectory() as home, pytest.MonkeyPatch.context() as patch:
+        # Without this file Ray asks cloud metadata services where it is, usage statistics or not.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        patch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+        patch.setenv("RAY_USAGE_STATS_REPORT_URL", "")  # or it reports that reporting is off
+        patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system: loopback only
+        patch.setenv("RAY_AUTH_MODE", "disabled")
+        head = subprocess.Popen(
+            [
+                *(sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--block"),
+                *(f"--port={port}", "--node-ip-address=127.0.0.1", f"--temp-dir={home}"),
+                *("--include-dashboard=false", "--disable-usage-stats", "--num-cpus=2"),
+                "--object-store-memory=100000000",
+            ],
+            env=os.environ | {"HOME": home, "PYTHONPATH": str(Path(__file__).parents[1])},
+            start_new_session=True,
+        )
+        try:
+            deadline = time.monotonic() + 120
+            while not Path(home, "ray_current_cluster").exists():
+                assert head.poll() is None and time.monotonic() < deadline, "Ray did not start"
+                time.sleep(0.2)
+            yield f"127.0.0.1:{port}"
+        finally:
+            head.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                head.wait(30)
+            with suppress(ProcessLookupError):
+                os.killpg(head.pid, signal.SIGKILL)
+
+
+def test_the_map_is_ordered_and_lazy(address):
+    results = ray_map(str, itertools.count(), address)
+    assert list(itertools.islice(results, 20)) == [str(n) for n in range(20)]
+    results.close()
+
+
+def test_a_study_gives_the_same_results_and_brings_its_replies_home(address, tmp_path):
+    def run(out, ray=None, open_client=lambda settings: solver(), **options):
+        arms = ["react", "symbolic", "verified-vote"]
+        study = Study(sums(4), arms, out, config=PATCHING, open_client=open_client, **options)
+        untimed = {"usage": {"__all__": {"seconds"}}, "paid_tokens": True}
+        return [result.model_dump(exclude=untimed) for result in study.run(ray).results]
+
+    remote = run(tmp_path / "remote", address)
+    assert remote == run(tmp_path / "local")
+    assert [row["correct"] for row in remote[3:6]] == [False, True, False]
+
+    idle = solver()
+    assert run(tmp_path / "again", None, lambda _: idle, cache=tmp_path / "remote/cache") == remote
+    assert idle.prompts == []
+
+
+def test_check_gives_the_same_results(address, tmp_path):
+    rows = [{"id": n, "problem": "Add.", "steps": [f"{n} + 2 = 5"]} for n in range(6)]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)) + "\nnot JSON\n")
+
+    def check(*flags):
+        command = [sys.executable, "-c", "from thinkpause.cli.main import main; main()"]
+        arguments = ["check", str(tmp_path / "rows.jsonl"), "--json", *flags]
+        return subprocess.run([*command, *arguments], capture_output=True, text=True).stdout
+
+    remote = check("--ray", address)
+    assert remote == check()
+    verdicts = [json.loads(line)["verdict"] for line in remote.splitlines()]
+    assert verdicts == ["fail", "fail", "fail", "pass", "fail", "fail", "error"]
+
+
+@pytest.mark.parametrize("wrong", ["127.0.0.1:{port}", "local"])
+def test_a_wrong_address_is_refused_at_once(wrong):
+    with pytest.raises(InputError, match="no Ray cluster at"):
+        next(ray_map(str, [1], wrong.format(port=free_port())))
