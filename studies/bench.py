@@ -1,0 +1,46 @@
+"""Scoring a checker on solutions whose first error is known, as ProcessBench does."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from thinkpause.findings import CheckResult
+from thinkpause.studies.bench_sets import Labelled
+
+Outcome = Literal["located", "missed", "misplaced", "left alone", "false alarm"]
+
+
+def outcome_of(solution: Labelled, result: CheckResult) -> Outcome:
+    if solution.first_error is None:
+        return "left alone" if result.first_error is None else "false alarm"
+    if result.first_error is None:
+        return "missed"
+    return "located" if result.first_error == solution.first_error else "misplaced"
+
+
+@dataclass
+class Score:
+    wrong: int = 0
+    located: int = 0
+    clean: int = 0
+    left_alone: int = 0
+    steps: int = 0
+    steps_checked: int = 0
+    seconds: float = 0.0
+
+    def add(self, solution: Labelled, result: CheckResult) -> Outcome:
+        outcome = outcome_of(solution, result)
+        self.wrong += solution.first_error is not None
+        self.clean += solution.first_error is None
+        self.located += outcome == "located"
+        self.left_alone += outcome == "left alone"
+        self.steps += result.steps
+        self.steps_checked += result.steps_checked
+        return outcome
+
+    @property
+    def f1(self) -> float | None:
+        """The harmonic mean of the two shares, in percent. None without both kinds of solution."""
+        if not self.wrong or not self.clean:
+            return None
+        located, left_alone = self.located / self.wrong, self.left_alone / self.clean
+        return 200 * located * left_alone / (located + left_alone) if located and left_alone else 0.0

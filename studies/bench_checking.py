@@ -1,0 +1,91 @@
+"""Checking many solutions in order: on this machine's cores, on a Ray cluster, or with a model."""
+
+import asyncio
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, TypeVar
+
+from thinkpause.errors import InputError
+from thinkpause.findings import CheckResult
+from thinkpause.studies.bench_pool import core_map
+from thinkpause.tools.checker import check
+
+Item = TypeVar("Item")
+Work = tuple[str, list[str]]
+Layers = Literal["model", "both"]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """Why a row has no verdict."""
+
+    reason: str
+    status: int = 2
+    """The exit status that it calls for."""
+
+
+def check_all(
+    items: Iterable[Item],
+    work: Callable[[Item], Work | Refusal],
+    *,
+    formulas: tuple[str, ...] = (),
+    jobs: int | None = None,
+    ray: str | None = None,
+) -> Iterator[tuple[Item, CheckResult | Refusal]]:
+    """Each item with its result. `work` gives an item's problem and steps."""
+    waiting: deque[Item] = deque()
+
+    def tasks() -> Iterator[Work | Refusal]:
+        for item in items:
+            waiting.append(item)
+            yield work(item)
+
+    function = partial(_check_one, formulas=formulas)
+    if ray is None:
+        results = core_map(function, tasks(), jobs)
+    else:
+        from thinkpause.studies.cluster import ray_map
+
+        results = ray_map(function, tasks(), ray)
+    for result in results:
+        yield waiting.popleft(), result
+
+
+def _check_one(work: Work | Refusal, formulas: tuple[str, ...]) -> CheckResult | Refusal:
+    if isinstance(work, Refusal):
+        return work
+    try:
+        return check(*work, formulas=formulas)
+    except InputError as error:
+        return Refusal(str(error))
+    except Exception as error:  # One row must not cost the rest of a file its verdicts.
+        return Refusal(f"the checker failed: {type(error).__name__}: {error}", 3)
+
+
+def review_all(
+    items: Iterable[Item],
+    work: Callable[[Item], Work | Refusal],
+    model: str,
+    base_url: str | None,
+    layers: Layers,
+    formulas: tuple[str, ...] = (),
+) -> Iterator[tuple[Item, CheckResult | Refusal]]:
+    """As `check_all`, by the Verifier with a model, one solution at a time."""
+    from thinkpause.agents.verifier import Verifier
+    from thinkpause.models.clients import open_model
+    from thinkpause.settings import ModelSettings
+
+    with asyncio.Runner() as runner:
+        client = open_model(ModelSettings(model=model, base_url=base_url))
+        verifier = Verifier(client, layers=layers, formulas=formulas)
+        try:
+            for item in items:
+                task = work(item)
+                try:
+                    yield item, task if isinstance(task, Refusal) else runner.run(verifier.check(*task))
+                except InputError as error:
+                    yield item, Refusal(str(error))
+        finally:
+            runner.run(client.close())
