@@ -1,5 +1,6 @@
 """Arms: named changes to a team's config, with a strategy on top, and sweeps over them."""
 
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache, reduce
@@ -10,6 +11,7 @@ from typing import Any, Literal
 from pydantic import Field
 
 from thinkpause.errors import InputError
+from thinkpause.redaction import redact
 from thinkpause.settings import Config, Settings, VerifierConfig, unknown
 
 Sweep = Mapping[str, Sequence[Any]]
@@ -159,7 +161,9 @@ def _felt(arm: Arm, key: str) -> bool:
 
 
 def _shown(value: Any) -> str:
-    return "+".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    """A swept value for an arm's name. A URL loses the parts that can hold a secret."""
+    text = "+".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return redact(re.sub(r"(?<=://)[^/]*@|\?[\w-]+=[^\s']*", "", text))
 
 
 def _variants(arm: Arm, sweep: Sweep) -> list[Arm]:

@@ -98,7 +98,9 @@ class Folder:
         given = {str(problem.id): problem for problem in problems}
         self.problems = {k: p for k, p in self.problems.items() if k in ids or k in given} | given
         self.results = {result.key: result for result in finished}
-        write_atomically(self.path / "study.json", self.manifest.model_dump_json(indent=2) + "\n")
+        write_atomically(
+            self.path / "study.json", json.dumps(self.manifest.model_dump(), indent=2) + "\n"
+        )
         self.save_problems()
         self.regrade(everything=False)
 

@@ -12,13 +12,13 @@ from typing import Any
 from thinkpause.errors import InputError
 from thinkpause.events import Event
 from thinkpause.orchestration.trace import read_trace
+from thinkpause.redaction import printable
 from thinkpause.storage import write_atomically
 from thinkpause.studies.folder import Folder
 from thinkpause.studies.plot import plot
 from thinkpause.studies.results import Result
 from thinkpause.studies.tables import Table, summarize, tables
 from thinkpause.studies.trace_page import render
-from thinkpause.studies.typeset import visible
 
 
 class Report:
@@ -108,7 +108,7 @@ def load_report(out: str | os.PathLike[str]) -> Report:
 
 
 def _literal(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|&$])", r"\\\1", visible(" ".join(text.split())))
+    return re.sub(r"([\\`*_\[\]<>|&$])", r"\\\1", printable(" ".join(text.split())))
 
 
 def _markdown(table: Table) -> str:
@@ -143,4 +143,4 @@ def _cell(value: Any) -> Any:
     if re.fullmatch(r"-?\d{1,15}(\.\d+)?", value):
         return value
     retyped = re.match(r"\s*[-=+@＝＋－＠]|[\t\r]|\d+[-/:]\d+([-/:]\d+)?$|\d+$", value)
-    return "'" * bool(retyped) + visible(value)
+    return "'" * bool(retyped) + printable(value)

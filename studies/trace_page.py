@@ -12,7 +12,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from thinkpause.events import Event, Retraction, Step
-from thinkpause.studies.typeset import typeset, visible
+from thinkpause.redaction import printable
+from thinkpause.studies.typeset import typeset
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -46,7 +47,7 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
+        finalize=lambda value: printable(value) if type(value) is str else value,
     )
     script = (_TEMPLATES / "report.js").read_text("utf-8")
     environment.filters["maths"] = typeset

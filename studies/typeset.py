@@ -8,6 +8,8 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
 
+from thinkpause.redaction import printable
+
 _MATHS = re.compile(
     r"\$\$(?P<display>[^$]{1,2000})\$\$"
     r"|\\\[(?P<display2>(?:(?!\\\[).){1,2000}?)\\\]"
@@ -20,7 +22,6 @@ _MATHS = re.compile(
 _HIDES_OR_DEFINES = re.compile(
     r"\\(?:(?:re)?new|def|let|Declare|[hv]?phantom|href|style|class|[lr]lap|smash)|(?<!\\)%"
 )
-_UNSEEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _TAGS = frozenset(
     {"math", "mrow", "mi", "mn", "mo", "mtext", "mspace", "mfrac", "msqrt", "mroot", "mstyle"}
     | {"msub", "msup", "msubsup", "munder", "mover", "munderover", "menclose"}
@@ -32,14 +33,9 @@ _ATTRIBUTES = frozenset(
 )
 
 
-def visible(text: str) -> str:
-    """`text` with control characters and direction overrides spelled out."""
-    return _UNSEEN.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
 @lru_cache(maxsize=4096)
 def typeset(text: str) -> Markup:
-    text, parts, at = visible(text), [], 0
+    text, parts, at = printable(text), [], 0
     for found in _MATHS.finditer(text):
         group = str(found.lastgroup)
         if formula := _formula(found[group], group.startswith("display")):
@@ -70,5 +66,5 @@ def _rebuilt(element: Element) -> Markup:
     )
     space = Markup(' width="0.3em"') if tag == "mspace" else ""
     text = re.sub(r"&#x\w+;", lambda entity: html.unescape(entity[0]), element.text or "")
-    inside = escape(visible(text)) + Markup("").join(map(_rebuilt, element))
+    inside = escape(printable(text)) + Markup("").join(map(_rebuilt, element))
     return Markup("<{0}{1}{2}>{3}</{0}>").format(tag, Markup("").join(kept), space, inside)

@@ -67,7 +67,7 @@ class Worker:
         build_team(config, open_client=noting)
         described |= _public(config.model_dump(exclude={"study"})) | {"models": models}
         described["matched"] = arm.matched and self.describe(arm.matched)
-        return dict(json.loads(redact(json.dumps(described, default=str))))
+        return dict(json.loads(json.dumps(described, default=str), object_hook=_redacted))
 
     async def run(self, problem: Problem, arm: Arm, repeat: int) -> Outcome:
         recorded = problem.recorded if self.recorded else ()
@@ -85,6 +85,10 @@ class Worker:
             update |= {"status": "model_error", "error": redact(str(failure) or repr(failure))}
         graded = await asyncio.to_thread(result.model_copy(update=update).graded, problem.answer)
         return graded, attempt.traces
+
+
+def _redacted(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: redact(value) if isinstance(value, str) else value for key, value in table.items()}
 
 
 def _on_disk(failure: Exception) -> bool:

@@ -46,6 +46,11 @@ def test_own_arms_build_on_others_and_sweeps_reach_only_arms_that_feel_them():
     assert (arms[3].config.run.retries, arms[3].config.run.stream) == (1, False)
 
 
+def test_a_swept_url_keeps_its_secrets_out_of_the_name():
+    (arm,) = resolve_arms(["cot"], Config(), {"model.base_url": ["http://me:pw@host/v1?key=abc"]})
+    assert arm.name == "cot[model.base_url=http://host/v1]"
+
+
 def test_baselines_keep_their_own_prompts():
     config = Config.parse({"solver": {"prompt": "Use {tools}", "protocol": "json"}})
     cot, react = (arm.config.solver for arm in resolve_arms(["cot", "react"], config))

@@ -1,7 +1,7 @@
-from random import Random
+from itertools import product
 
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, multinomial
 
 from thinkpause.studies.statistics import holm, paired, wilson
 
@@ -29,15 +29,14 @@ def test_no_change_in_a_small_sample_is_not_certainty():
     assert (found.p, found.low < -0.05, found.high > 0.05) == (1, True, True)
 
 
-@pytest.mark.parametrize("shares", [(30, 25, 5, 40), (45, 5, 5, 45)])
-def test_the_paired_interval_covers_the_true_difference(shares):
-    random, truth = Random(0), (shares[1] - shares[2]) / 100
-    covered = 0
-    for _ in range(400):
-        cells = random.choices(range(4), shares, k=60)
-        found = paired(*arms(*map(cells.count, range(4))))
-        covered += found.low <= truth <= found.high
-    assert 0.93 <= covered / 400 <= 0.99
+def test_the_paired_interval_covers_the_true_difference():
+    outcomes = [
+        (*cells, 16 - sum(cells)) for cells in product(range(17), repeat=3) if sum(cells) <= 16
+    ]
+    found = [paired(*arms(*cells)) for cells in outcomes]
+    for shares in [(0.3, 0.25, 0.05, 0.4), (0.25, 0.25, 0.25, 0.25), (0.1, 0.7, 0.05, 0.15)]:
+        covering = [each.low <= shares[1] - shares[2] <= each.high for each in found]
+        assert 0.94 <= multinomial.pmf(outcomes, 16, shares)[covering].sum() <= 0.96
 
 
 def test_holm():

@@ -1,0 +1,175 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from slipping import reply, sums
+
+from thinkpause.cli.main import main
+
+KEY = "sk-never-to-be-written"
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server = self.server
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        server.requests.append(body)
+        if len(server.requests) == server.stalls_at:
+            server.stalled.set()
+            server.released.wait(60)
+            return
+        text = server.says or reply(*(message["content"] for message in body["messages"]))
+        answer = {
+            "choices": [{"message": {"content": text}, "finish_reason": "stop"}],
+            "usage": {"prompt_tokens": 100, "completion_tokens": 40},
+        }
+        refusal = {"error": {"message": f"Incorrect key: {self.headers['Authorization']}"}}
+        self.send_response(401 if server.refuses else 200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(refusal if server.refuses else answer).encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server():
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.requests, server.stalls_at, server.refuses, server.says = [], None, False, None
+        server.stalled, server.released = threading.Event(), threading.Event()
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield server
+        server.released.set()
+        server.shutdown()
+
+
+@pytest.fixture
+def flags(server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    rows = "".join(f"{problem.text};{problem.answer}\n" for problem in sums(4))
+    (tmp_path / "sums.csv").write_text(f"Question;Answer\n{rows}")
+    return ["--model", "m", "--base-url", f"http://127.0.0.1:{server.server_port}/v1"]
+
+
+@pytest.fixture
+def study(flags, monkeypatch, capsys):
+    def study(*arguments):
+        monkeypatch.setattr(sys, "argv", ["thinkpause", "study", *flags, *arguments])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return study
+
+
+def results(tmp_path):
+    lines = (tmp_path / "study/results.jsonl").read_text().splitlines()
+    return [(row["id"], row["arm"], row["correct"]) for row in map(json.loads, lines)]
+
+
+def test_a_study_of_a_file_then_its_report_and_regrading_without_calls(study, server, tmp_path):
+    code, out, _ = study("sums.csv", "--arms", "cot, react", "--limit", "3", "--offset", "1")
+    assert (code, len(server.requests)) == (0, 6)
+    assert "1/3" in out
+    assert results(tmp_path)[:3] == [(2, "cot", False), (2, "react", False), (3, "cot", True)]
+    assert not any(request.get("stream") for request in server.requests)
+
+    (tmp_path / "study/report.html").unlink()
+    assert study("--report")[1] == out
+    assert (tmp_path / "study/report.html").exists()
+
+    (tmp_path / "mended.csv").write_text("problem,answer\nWhat is 11 * 37 + 5?,422\n")
+    _, out, _ = study("mended.csv", "--regrade", "--json")
+    assert json.loads(out.splitlines()[0])["correct"] is True
+    assert len(server.requests) == 6
+
+
+def test_generated_problems_and_sweeps(study, server, tmp_path):
+    server.says = "Final Answer: 1"
+    study("--kinds", "linear", "--limit", "1", "--arms", "cot", "--sweep", "model.seed=1,2")
+    assert results(tmp_path) == [("linear-1", f"cot[model.seed={n}]", False) for n in (1, 2)]
+    assert {request["seed"] for request in server.requests} == {1, 2}
+
+
+def test_a_bad_row_is_named_and_the_rest_run(study, tmp_path):
+    with (tmp_path / "sums.csv").open("a") as file:
+        file.write("No answer;\n")
+    code, _, err = study("sums.csv", "--arms", "cot")
+    assert (code, len(results(tmp_path))) == (2, 4)
+    assert "row 6: the answer is empty" in err
+
+
+def test_a_refusal_is_an_error_without_the_key_and_is_retried(study, server, tmp_path):
+    server.refuses = True
+    code, out, err = study("sums.csv", "--arms", "cot")
+    assert (code, {correct for *_, correct in results(tmp_path)}) == (3, {None})
+    assert "the same command retries" in err
+    files = [path.read_text("utf-8") for path in tmp_path.rglob("*") if path.is_file()]
+    assert KEY not in "".join([out, err, *files])
+    server.refuses = False
+    assert study("sums.csv", "--arms", "cot")[0] == 0
+    assert [correct for *_, correct in results(tmp_path)] == [True, False, True, False]
+
+
+def test_odd_characters_in_a_reply_cost_nothing(study, server, tmp_path):
+    server.says = "Half a pair \ud83d and a bell \x07\nFinal Answer: [red]\x1b[2J\ud83d"
+    code, out, err = study("sums.csv", "--limit", "1")
+    assert (code, [correct for *_, correct in results(tmp_path)]) == (0, [False, False])
+    assert "\x1b" not in out + err + (tmp_path / "study/report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["missing.csv"], "missing.csv: No such file"),
+        (["sums.csv", "--arms", "reakt"], "did you mean 'react'"),
+        (["sums.csv", "--kinds", "linear"], "--kinds is for generated"),
+        (["sums.csv", "--plant", "sign"], "worked solution"),
+        (["sums.csv", "--recorded", "--arms", "vote"], "no recorded solutions"),
+        (["--arms", "checker"], "give --plant"),
+        (["--sweep", "verifier.trigger=evry(3)"], "evry"),
+        (["--out", "sums.csv"], "is a file"),
+        (["--report"], "holds no study"),
+    ],
+)
+def test_a_bad_call_is_refused_before_any_request(study, server, tmp_path, arguments, reason):
+    code, _, err = study(*arguments)
+    assert (code, server.requests, (tmp_path / "study").exists()) == (2, [], False)
+    assert reason in err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+def test_a_stopped_study_resumes_with_nothing_lost_or_doubled(study, flags, server, tmp_path, how):
+    arguments = ["sums.csv", "--arms", "cot,react", "--concurrency", "1"]
+    command = [sys.executable, "-c", "from thinkpause.cli.main import main; main()", "study"]
+    server.stalls_at = 4
+    with subprocess.Popen(
+        [*command, *flags, *arguments], stderr=subprocess.PIPE, text=True, start_new_session=True
+    ) as first:
+        try:
+            assert server.stalled.wait(60)
+            assert "another study is running" in study(*arguments)[2]
+            first.send_signal(getattr(signal, how))
+            first.wait(60)
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(first.pid, signal.SIGKILL)
+        err = first.stderr.read()
+    assert "Traceback" not in err
+    if how == "SIGINT":
+        assert (first.returncode, "the same command resumes" in err) == (130, True)
+    assert len(results(tmp_path)) == 3
+    assert study(*arguments)[0] == 0
+    assert results(tmp_path) == [
+        (n, arm, n % 2 == 1) for n in (1, 2, 3, 4) for arm in ("cot", "react")
+    ]
+    assert len(server.requests) == 8 + 1
