@@ -76,7 +76,9 @@ def as_text(value: Any, what: str) -> str:
         text = re.sub("[\ud800-\udfff]", "\ufffd", value)
         return text.replace("\r\n", "\n").replace("\r", "\n")
     if isinstance(value, float) and math.isfinite(value):
-        return format(Decimal(repr(value)).normalize(), "f")
+        # Digits past the fifteenth are the noise of binary arithmetic, as in 0.30000000000000004.
+        digits = repr(value) if value.is_integer() else f"{value:.15g}"
+        return format(Decimal(digits).normalize(), "f")
     if isinstance(value, int):
         return str(value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):

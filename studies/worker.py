@@ -13,6 +13,7 @@ from typing import Any
 from autogen_core.models import ChatCompletionClient
 
 from thinkpause.errors import InputError
+from thinkpause.events import End
 from thinkpause.models.cache import ReplyCache, digest, identity_of
 from thinkpause.models.clients import open_model
 from thinkpause.orchestration.config import build_team
@@ -21,7 +22,7 @@ from thinkpause.settings import ModelSettings
 from thinkpause.storage import write_atomically
 from thinkpause.studies.arms import Arm
 from thinkpause.studies.problems import Problem
-from thinkpause.studies.results import Result, Trace, score
+from thinkpause.studies.results import Attempt, Result, Trace, score
 from thinkpause.studies.strategies import OpenClient, Trial, team_config
 
 Outcome = tuple[Result, Sequence[Trace]]
@@ -73,10 +74,14 @@ class Worker:
         recorded = problem.recorded if self.recorded else ()
         scope = scope_of(problem)
         trial = Trial(problem.text, problem.plant, repeat, self.client, self.cache, scope, recorded)
-        attempt = await trial.attempt(arm)
+        try:
+            attempt = await trial.attempt(arm)
+        except Exception as error:  # a plug-in that trips on one problem must not end the study
+            cause = redact(f"{type(error).__name__}: {error}")
+            attempt = Attempt(End(status="model_error", detail=cause))
         result = score(problem, arm.name, repeat, attempt)
         update: dict[str, Any] = {"paid_tokens": sum(a.paid_tokens for a in trial.accounts)}
-        if arm.search.strategy == "checker":
+        if arm.search.strategy == "checker" and result.error is None:
             update |= {"status": "checked", "answer": None}
         # A run outlives the failure of a verifier's model, but is then not the arm as designed.
         for failure in (failure for account in trial.accounts for failure in account.failures):

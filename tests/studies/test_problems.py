@@ -104,6 +104,8 @@ def load(tmp_path):
         ({"question": "q", "answer": "2 * 3 = <<2*3=6>>6 pens\n#### 6"}, "6"),
         ({"question": "q", "ground_truth": "2 * 3 = 6\nA: 6"}, "6"),
         ({"input": "q", "target": -6.0, "code": "return 1"}, "-6"),
+        ({"input": "q", "target": 0.1 + 0.2}, "0.3"),
+        ({"input": "q", "target": 2.5e-07}, "0.00000025"),
         ({"question": "q", "answer": 0, "solution": None}, "0"),
         (
             {"problem": "q", "solution": r"So $\boxed{7}$.", "answer": r"\frac{1}{2}"},

@@ -15,6 +15,7 @@ from thinkpause.studies.folder import Folder
 from thinkpause.studies.problems import Problem
 from thinkpause.studies.report import load_report
 from thinkpause.studies.study import Study, regrade
+from thinkpause.tools.checker import check as real_check
 
 PAIR = ["react", "symbolic"]
 
@@ -130,6 +131,16 @@ def test_a_failure_in_any_role_is_an_error_and_is_retried(tmp_path, arm, trips):
         (True, None),
         (False, None),
     ]
+
+
+def test_a_crash_on_one_problem_is_that_problems_error(tmp_path, monkeypatch):
+    def check(problem, steps):
+        return real_check(problem, steps if "What is 10" not in problem else 1 / 0)
+
+    monkeypatch.setattr("thinkpause.studies.strategies.check", check)
+    crashed, fine = study(tmp_path, problems=sums(2), arms=["verified-vote"]).run().results
+    assert (crashed.correct, crashed.error) == (None, "ZeroDivisionError: division by zero")
+    assert (fine.status, fine.error) == ("rejected", None)
 
 
 def test_a_dead_endpoint_stops_the_study(tmp_path):
