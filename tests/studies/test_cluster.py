@@ -37,6 +37,7 @@ def address():
         patch.setenv("RAY_USAGE_STATS_REPORT_URL", "")  # or it reports that reporting is off
         patch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")  # on any system: loopback only
         patch.setenv("RAY_AUTH_MODE", "disabled")
+        patch.setenv("PYTHONPATH", str(Path(__file__).parents[1]), prepend=os.pathsep)
         head = subprocess.Popen(
             [
                 *(sys.executable, "-m", "ray.scripts.scripts", "start", "--head", "--block"),
@@ -44,7 +45,7 @@ def address():
                 *("--include-dashboard=false", "--disable-usage-stats", "--num-cpus=2"),
                 "--object-store-memory=100000000",
             ],
-            env=os.environ | {"HOME": home, "PYTHONPATH": str(Path(__file__).parents[1])},
+            env=os.environ | {"HOME": home},
             start_new_session=True,
         )
         try:

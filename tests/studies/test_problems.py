@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -164,7 +165,11 @@ def test_a_data_set_by_name(tmp_path):
     )
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "home"), "HOME": str(tmp_path)}
     done = subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path, env=offline, capture_output=True, text=True
+        [sys.executable, "-c", script],
+        cwd=tmp_path,
+        env=os.environ | offline,
+        capture_output=True,
+        text=True,
     )
     assert done.stdout == "[('test', '2'), ('train', '2')]\n"
     assert "InputError: hf:sums@dev: no split 'dev'" in done.stderr
