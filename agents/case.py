@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from thinkpause.events import Event, Step, Summary
-from thinkpause.findings import StepReport
+from thinkpause.findings import LedgerEntry, StepReport
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Case:
     """For a function in a role: the text that a model in that role would be sent."""
     budget: int | None = None
     """The most tokens that a prompt may take."""
+    ledger: Callable[[], list[LedgerEntry]] = field(default=list, repr=False)
+    """Gives the givens, definitions, assumptions, checked results and observations."""
     log: Callable[[Event], None] = field(default=lambda event: None, repr=False)
     memo: dict[str, Any] = field(default_factory=dict, repr=False)
     """Lasts for the run, so that a role shared between runs needs no state of its own."""

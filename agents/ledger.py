@@ -1,7 +1,8 @@
 """Keeps the symbolic checker level with the standing steps."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,8 @@ class Ledger:
     def __init__(
         self, problem: str, checks: Sequence[Any] = (), formulas: Sequence[str | Path] = ()
     ) -> None:
-        self._problem, self._checks, self._formulas = problem, checks, formulas
+        self._problem, self._formulas = problem, formulas
+        self._checks = [self._guarded(check) for check in checks]
         self._checker: Checker | None = None
         self._steps: list[Step] = []
         self.reports: list[StepReport] = []
@@ -38,22 +40,40 @@ class Ledger:
         if self._checker is None:
             self._checker = Checker(self._problem, checks=self._checks, formulas=self._formulas)
         if kept < len(self._steps):
-            self._checker.rewind(kept)
+            self._checker.rewind(min(kept, len(self._checker)))
             del self._steps[kept:], self.reports[kept:]
             self.failures = {index: why for index, why in self.failures.items() if index < kept}
         for step in new:
-            try:
-                report = self._report(self._checker, step)
-            except Exception as error:
-                self.failures[len(self._steps)] = f"a check raised {type(error).__name__}: {error}"
-                report = StepReport(unchecked=1)
+            report = StepReport(unchecked=1)
+            # After a step that the checker refused, its step numbers are no longer ours.
             if len(self._checker) == len(self._steps):
-                self._checker.add("")  # keeps the checker's step numbers equal to ours
+                try:
+                    report = self._report(self._checker, step)
+                except Exception as error:
+                    self._fail(error)
             self._steps.append(step)
             self.reports.append(report)
 
+    def _fail(self, error: Exception) -> None:
+        self.failures[len(self._steps)] = f"a check raised {type(error).__name__}: {error}"
+
+    def _guarded(self, check: Callable[..., Any]) -> Callable[..., Any]:
+        """A user's check whose failure is recorded, and doesn't stop the other checks."""
+
+        @wraps(check)
+        def guarded(*arguments: Any) -> Any:
+            try:
+                outcome = check(*arguments)
+                return list(outcome) if isinstance(outcome, Iterator) else outcome
+            except Exception as error:
+                self._fail(error)
+                return None
+
+        return guarded
+
     def _report(self, checker: Checker, step: Step) -> StepReport:
         if step.operation:
+            checker.add("")
             return self._operation_report(step, step.operation)
         return checker.add(
             step.text,

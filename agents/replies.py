@@ -147,7 +147,7 @@ def _read_action(
     after = next((found for found in following if found.kind not in ("input", "call")), None)
     stop = after.start if after else len(text)
     if not whole and not (after and (done or "\n" in text[after.end :])):
-        return None
+        return Parsed((thought,), label.start, last=True) if done and thought.text else None
     if label.kind == "call":
         action = action_from(find_object(text[label.start : stop]) or {})
     else:
@@ -197,7 +197,7 @@ def action_from(call: dict[str, Any]) -> Action | None:
 def _action(written: str, given: str | None) -> Action | None:
     if written.lstrip().startswith(("{", "```")):
         return action_from(find_object(written) or {})
-    if not (call := _CALL.match(written)):
+    if not (call := _CALL.match(re.sub("(?i)^ *final answer", "finish", written))):
         return None
     rest = call["rest"].strip()
     if given is not None and given.strip():
@@ -213,13 +213,10 @@ def _action(written: str, given: str | None) -> Action | None:
 
 
 def arguments(text: str) -> str | dict[str, Any]:
-    """A tool's input: a JSON object, `name="value"` pairs, or text without its quotes."""
+    """A tool's input: a JSON object, or text without its quotes."""
     text = re.sub(r"^```\w*\n|\n?```$", "", text.strip()).strip("`").strip()
     if text.startswith("{") and (named := find_object(text)) is not None:
         return named
-    pair = r"""\s*(\w+)\s*=\s*(?:"([^"]*)"|'([^']*)')\s*(?:,|$)"""
-    if re.fullmatch(f"(?:{pair})+", text):
-        return {name: double or single for name, double, single in re.findall(pair, text)}
     quoted = re.fullmatch(r""""([^"]*)"|'([^']*)'|“([^”]*)”""", text)
     return quoted[quoted.lastindex or 0] if quoted else text
 

@@ -62,7 +62,7 @@ class Solver(BuiltInRole):
             name = self.protocol.name
             if name == "text" and not toolbox.schemas:
                 name = "plain"
-            elif name == "text" and self.voice.embedded:
+            elif name == "text" and self.voice.embedded and toolbox.has("integrate"):
                 name = "small"
             prompt = built_in(f"solver_{name}")
         prompt = prompt.replace("{tools}", toolbox.listing())

@@ -27,9 +27,8 @@ if TYPE_CHECKING:
     from thinkpause.agents.context import SummarizingContext
 
 _PINNED = ("given", "definition", "assumption")
-_BINDING = re.compile(
-    r"\b([A-Za-z]\w{0,30}) ?(?:=|is) ?(-?\d[\d,]*(?:\.\d+)?)(?![\d,.]*\s*[-+*/×^(\w])"
-)
+_NUMBER = r"-?\d+(?:,\d{3})*(?:\.\d+)?"
+_BINDING = re.compile(rf"^([A-Za-z]\w*) ?= ?({_NUMBER})$", re.MULTILINE)
 
 
 class Summarizer(BuiltInRole):
@@ -125,9 +124,9 @@ def _objection(summary: str, facts: str, sources: str) -> str:
         return f"has a figure that the work doesn't: {min(invented)}"
     if dropped := figures(facts) - written:
         return f"dropped the figure {min(dropped)}"
-    said = {(name, *figures(value)) for name, value in _BINDING.findall(summary)}
     for name, value in _BINDING.findall(facts):
-        if (name, *figures(value)) not in said and re.search(rf"\b{name} ?=", facts):
+        said = re.findall(rf"(?<![A-Za-z]){name} ?(?:=|is|equals|为|是) ?({_NUMBER})", summary)
+        if value.replace(",", "") not in (number.replace(",", "") for number in said):
             return f"dropped or changed {name} = {value}"
     result = check("", [*facts.splitlines(), *split_steps(summary)])
     if result.first_error is not None and result.first_error >= len(facts.splitlines()):

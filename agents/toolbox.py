@@ -1,6 +1,7 @@
 """Runs the Solver's tool calls: validated, limited in time, clipped, and never repeated."""
 
 import asyncio
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
@@ -12,6 +13,7 @@ from thinkpause.errors import InputError, ToolError
 from thinkpause.events import Action, Step
 from thinkpause.redaction import redact
 from thinkpause.settings import explain, unknown
+from thinkpause.tools.solver_tools import maths_tools
 
 LONGEST_OBSERVATION = 1000
 # The maths tools stop their own worker at the limit, and need a moment to say so.
@@ -38,8 +40,8 @@ def as_tool(tool: Any) -> Tool:
         raise InputError(f"a tool is a function, an AutoGen tool or a tool set, not {tool!r}")
     try:
         return FunctionTool(tool, description=(tool.__doc__ or "").strip().partition("\n")[0])
-    except (TypeError, AttributeError) as error:
-        raise InputError(f"can't use {tool!r} as a tool: {error}") from None
+    except (TypeError, AttributeError, KeyError):
+        raise InputError(f"can't use {tool!r} as a tool: each parameter needs a type") from None
 
 
 class Toolbox:
@@ -62,10 +64,17 @@ class Toolbox:
         return [as_tool(tool) for tools in self._sets for tool in tools.fresh()]
 
     def listing(self) -> str:
-        return "\n".join(
-            f"{name}[{', '.join(_parameters(tool, required=True))}]: {tool.description}"
-            for name, tool in self._tools.items()
-        )
+        """A line for each tool. The maths tools need only an example, which saves every prompt."""
+        lines = []
+        for name, tool in self._tools.items():
+            if _is_maths(tool) and (
+                example := re.search(r"such as (.*?)( or |;|\.$)", tool.description)
+            ):
+                lines.append(f"{name}[{example[1]}]")
+            else:
+                needed = ", ".join(_parameters(tool, required=True))
+                lines.append(f"{name}[{needed}]: {tool.description}")
+        return "\n".join(lines)
 
     def resolve(self, action: Action) -> Action:
         """`action` with the tool's name as it is registered."""
@@ -105,11 +114,10 @@ class Toolbox:
         key = _key(action)
         same = [step for step in calls if step.action and _key(step.action) == key]
         if same and [step.failure for step in same] != ["timeout"]:
-            gave = next((s.observation for s in same if s.failure != "repeated_call"), "")
-            reason = f"this call was already made, and gave: {(gave or 'a failure')[:200]}"
-            raise ToolError(
-                "repeated_call", reason.replace("|", "/"), "use that, or try another way"
-            )
+            if result := next((step.observation for step in same if not step.failure), None):
+                reason = f"this call already gave {result[:200]}"
+                raise ToolError("repeated_call", reason, "use that result")
+            raise ToolError("repeated_call", "this call has already failed", "try another way")
 
     async def _replay(self, earlier: Sequence[Step]) -> None:
         standing = [
@@ -134,7 +142,7 @@ class Toolbox:
         token = CancellationToken()
         arguments = _arguments(tool, action.arguments)
         try:
-            async with asyncio.timeout(self._timeout + _GRACE * _limits_itself(tool)):
+            async with asyncio.timeout(self._timeout + _GRACE * _is_maths(tool)):
                 return str(tool.return_value_as_string(await tool.run_json(arguments, token)))
         except ToolError:
             raise
@@ -148,8 +156,8 @@ class Toolbox:
             token.cancel()
 
 
-def _limits_itself(tool: Tool) -> bool:
-    return getattr(getattr(tool, "_func", None), "__module__", "").startswith("thinkpause.tools")
+def _is_maths(tool: Tool) -> bool:
+    return getattr(getattr(tool, "_func", None), "__module__", "") == maths_tools.__module__
 
 
 def _key(action: Action) -> str:
@@ -166,10 +174,19 @@ def _parameters(tool: Tool, required: bool = False) -> list[str]:
     return [name for name, field in fields.items() if field.is_required() or not required]
 
 
+def _named_values(text: str) -> dict[str, Any]:
+    """The values in text like `a=2, b="x"`."""
+    before, *parts = re.split(r"(?:^|,)\s*(\w+)\s*=", text)
+    values = (value.strip().strip("\"'") for value in parts[1::2])
+    return {} if before.strip() else dict(zip(parts[::2], values, strict=True))
+
+
 def _arguments(tool: Tool, given: str | dict[str, Any]) -> dict[str, Any]:
     """Values by name, valid for the tool."""
     names, needed = _parameters(tool), _parameters(tool, required=True)
     usage = f"call it as {tool.name}[{', '.join(needed)}]"
+    if isinstance(given, str) and (pairs := _named_values(given)) and pairs.keys() <= set(names):
+        given = pairs
     if isinstance(given, str):
         values = given.split(",", len(needed) - 1) if len(needed) > 1 else [given]
         if len(needed) > 1:

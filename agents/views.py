@@ -3,29 +3,34 @@
 from dataclasses import replace
 
 from thinkpause.agents.case import Case, step_text
-from thinkpause.events import Step
+from thinkpause.events import Step, Summary
 from thinkpause.models.tokens import estimate
 from thinkpause.settings import View
+from thinkpause.tools import checker
 
 
 def narrow(case: Case, view: View) -> Case:
     """`case` with what the view hides left blank. Steps keep their places."""
     if view == "blind":
-        return replace(case, steps=(), reports=(), start=0, summary=None, dispute="")
+        return replace(case, steps=(), reports=(), start=0, summary=None, dispute="", ledger=list)
     if view == "claims":
         return replace(case, steps=[_claims(step) for step in case.steps], summary=None)
     if view == "summary":
         hidden = [Step(index=step.index, text="") for step in case.steps[:-1]]
-        return replace(case, steps=[*hidden, *case.steps[-1:]], start=len(hidden))
+        folded = case.summary.upto if case.summary else 0
+        lines = [case.summary.text] if case.summary else []
+        lines += (
+            e.text for e in case.ledger() if e.step is not None and folded <= e.step < len(hidden)
+        )
+        summary = Summary(upto=len(hidden), text="\n".join(lines), source="ledger")
+        return replace(case, steps=[*hidden, *case.steps[-1:]], start=len(hidden), summary=summary)
     return case
 
 
 def _claims(step: Step) -> Step:
     if step.answer is not None or step.operation:
         return step
-    from thinkpause.tools.checker import claims
-
-    return step.model_copy(update={"text": "; ".join(claims(step.text))})
+    return step.model_copy(update={"text": "; ".join(checker.claims(step.text))})
 
 
 def render(case: Case, room: int | None) -> str:

@@ -6,6 +6,11 @@ import sys
 
 import typer
 
+from thinkpause.cli.bench import bench_command
+from thinkpause.cli.check import check_command
+from thinkpause.cli.show import show_command
+from thinkpause.cli.solve import solve_command
+from thinkpause.cli.study import study_command
 from thinkpause.cli.terminal import console, plain
 from thinkpause.errors import ModelError, ThinkpauseError
 
@@ -17,17 +22,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-# TEMPORARY-BEGIN
-import importlib  # noqa: E402
-import importlib.util  # noqa: E402
-
-for _name in ("solve", "check", "bench", "study", "show"):
-    if importlib.util.find_spec(f"thinkpause.cli.{_name}"):
-        app.command(_name)(
-            getattr(importlib.import_module(f"thinkpause.cli.{_name}"), f"{_name}_command")
-        )
-app.callback()(lambda: None)
-# TEMPORARY-END
+app.command("solve")(solve_command)
+app.command("check")(check_command)
+app.command("bench")(bench_command)
+app.command("study")(study_command)
+app.command("show")(show_command)
 
 
 def main() -> None:

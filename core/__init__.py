@@ -31,7 +31,13 @@ if TYPE_CHECKING:
         key_step,
         on_request,
     )
+    from thinkpause.rows import ReadOptions
     from thinkpause.settings import Config, ModelSettings, RunSettings
+    from thinkpause.studies.generators import generate_problems
+    from thinkpause.studies.planting import plant_faults
+    from thinkpause.studies.problems import Problem, load_problems
+    from thinkpause.studies.report import Report, load_report
+    from thinkpause.studies.study import Study, regrade
     from thinkpause.tools.checker import check
     from thinkpause.tools.grading import grade
     from thinkpause.tools.search import Documents, Wikipedia
@@ -56,6 +62,12 @@ _MODULES = {
     "orchestration.trace": "read_trace write_trace",
     "orchestration.triggers": "Trigger ambiguity conflict every final_only key_step on_request",
     "settings": "Config ModelSettings RunSettings",
+    "studies.study": "Study regrade",
+    "studies.problems": "Problem load_problems",
+    "studies.generators": "generate_problems",
+    "studies.planting": "plant_faults",
+    "studies.report": "Report load_report",
+    "rows": "ReadOptions",
     "tools.checker": "check",
     "tools.grading": "grade",
     "tools.search": "Documents Wikipedia",
@@ -77,6 +89,9 @@ __all__ = [
     "Orchestrator",
     "Pause",
     "Planner",
+    "Problem",
+    "ReadOptions",
+    "Report",
     "Review",
     "Role",
     "Router",
@@ -85,6 +100,7 @@ __all__ = [
     "ScriptedClient",
     "Solver",
     "Step",
+    "Study",
     "Summarizer",
     "ThinkpauseError",
     "ToolError",
@@ -98,13 +114,18 @@ __all__ = [
     "conflict",
     "every",
     "final_only",
+    "generate_problems",
     "grade",
     "key_step",
     "load_config",
+    "load_problems",
+    "load_report",
     "maths_tools",
     "on_request",
     "open_model",
+    "plant_faults",
     "read_trace",
+    "regrade",
     "wolfram_tool",
     "write_trace",
 ]

@@ -84,8 +84,7 @@ class Panel:
             for finding in review.findings
             if verdict == "fail" or finding.severity == "warning"
         ]
-        objecting = {(r.verifier, r.layer) for r in reviews if r.verdict == verdict == "fail"}
-        self._objectors = objecting
+        self._objectors = {(r.verifier, r.layer) for r in reviews if r.verdict == verdict == "fail"}
         return Pause(
             step=len(case.steps) - 1,
             trigger=next((name for name in names if name != "interval"), "interval"),

@@ -17,8 +17,8 @@ from thinkpause.orchestration.limits import Stop
 from thinkpause.settings import RunSettings
 from thinkpause.transcript import Transcript
 
-# Token counts are estimates, so summarising starts a little before the budget.
-_NEAR = 0.85
+# Token counts are estimates, so summarising starts well before the budget.
+_NEAR = 0.75
 _LATEST_STEPS = 3
 
 
@@ -88,10 +88,10 @@ class Prompter:
         await self._ledger.follow(case.steps)
         entries = self._ledger.entries()
         free = budget - self._build(Summary(upto=steps, text="", source="ledger"))[1]
-        plans = [(keep, free // 4, budget - free // 3) for keep in range(_LATEST_STEPS, 0, -1)]
+        plans = [(keep, free // 6, budget - free * 2 // 3) for keep in range(_LATEST_STEPS, 0, -1)]
         if self._overflowed:
             plans = [(1, max(free // 2, 60), size)]
-        plans += [(1, free // 4, budget), (1, 0, budget), (0, free // 4, budget), (0, 0, 10**9)]
+        plans += [(1, free // 6, budget), (1, 0, budget), (0, free // 6, budget), (0, 0, 10**9)]
         for keep, room, most in plans:
             plain = summarizer.from_ledger(entries, max(steps - keep, folded), room)
             if (new_size := self._build(plain)[1]) <= most:

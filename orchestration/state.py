@@ -67,6 +67,7 @@ class State:
             requested=self.requested,
             dispute=self.dispute,
             budget=self.prompter.budget,
+            ledger=self.ledger.entries,
             log=self.log,
             memo=self._memo,
         )
