@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from thinkpause.cli.check import AsJson, BaseUrl, Column, Encoding, Jobs, Model, Sheet, require_model
+from thinkpause.cli.check import (
+    AsJson,
+    BaseUrl,
+    Column,
+    Encoding,
+    Jobs,
+    Model,
+    Sheet,
+    require_model,
+)
 from thinkpause.cli.terminal import console, plain, print_json
 from thinkpause.errors import InputError
 
@@ -30,11 +39,21 @@ class Part(StrEnum):
 
 def bench_command(
     files: Annotated[list[str], typer.Argument(help="Labelled sets, each in its own row format.")],
-    misses: Annotated[bool, typer.Option("--misses", help="List errors that were not located.")] = False,
-    false_alarms: Annotated[bool, typer.Option("--false-alarms", help="List accusations of correct steps.")] = False,
-    part: Annotated[Part, typer.Option(help="A third of the problems, by hash, is set aside.")] = Part.all,
-    plant: Annotated[bool, typer.Option("--plant", help="Plant a slip in half of GSM8K's reference solutions.")] = False,
-    limit: Annotated[int | None, typer.Option(min=1, help="Solutions to take from each file.")] = None,
+    misses: Annotated[
+        bool, typer.Option("--misses", help="List errors that were not located.")
+    ] = False,
+    false_alarms: Annotated[
+        bool, typer.Option("--false-alarms", help="List accusations of correct steps.")
+    ] = False,
+    part: Annotated[
+        Part, typer.Option(help="A third of the problems, by hash, is set aside.")
+    ] = Part.all,
+    plant: Annotated[
+        bool, typer.Option("--plant", help="Plant a slip in half of GSM8K's reference solutions.")
+    ] = False,
+    limit: Annotated[
+        int | None, typer.Option(min=1, help="Solutions to take from each file.")
+    ] = None,
     model: Model = None,
     base_url: BaseUrl = None,
     jobs: Jobs = None,
@@ -62,13 +81,21 @@ def bench_command(
             score, started = Score(), time.perf_counter()
             for solution, result in results:
                 if isinstance(result, Refusal) or result.verdict == "error":
-                    refusal = result if isinstance(result, Refusal) else Refusal("; ".join(result.notes) or "the model failed", 3)
+                    refusal = (
+                        result
+                        if isinstance(result, Refusal)
+                        else Refusal("; ".join(result.notes) or "the model failed", 3)
+                    )
                     _complain(f"{file}: {solution.id} is not scored: {refusal.reason}")
                     statuses.append(refusal.status)
                     continue
                 outcome = score.add(solution, result)
-                early = outcome == "misplaced" and (result.first_error or 0) < (solution.first_error or 0)
-                if (misses and outcome in ("missed", "misplaced")) or (false_alarms and (early or outcome == "false alarm")):
+                early = outcome == "misplaced" and (result.first_error or 0) < (
+                    solution.first_error or 0
+                )
+                if (misses and outcome in ("missed", "misplaced")) or (
+                    false_alarms and (early or outcome == "false alarm")
+                ):
                     _list(solution, result, outcome, as_json)
             score.seconds = round(time.perf_counter() - started, 2)
             scores.append((Path(file).name, layers or "symbolic", score))
@@ -88,7 +115,9 @@ def _complain(text: str) -> None:
     console(stderr=True).print(plain(text, "red"), soft_wrap=True)
 
 
-def _solutions(file: str, options: "ReadOptions", part: Part, plant: bool, statuses: list[int]) -> Iterator["Labelled"]:
+def _solutions(
+    file: str, options: "ReadOptions", part: Part, plant: bool, statuses: list[int]
+) -> Iterator["Labelled"]:
     """A file's solutions. Bad rows are reported, unless nothing in the file is of any use."""
     from thinkpause.rows import read_rows
     from thinkpause.studies.bench_sets import labelled
@@ -102,7 +131,9 @@ def _solutions(file: str, options: "ReadOptions", part: Part, plant: bool, statu
             complaints.append(f"{file}: row {row.number}: {error}")
         else:
             usable = True
-            yield from (one for one in found if part == Part.all or one.set_aside == (part == Part.aside))
+            yield from (
+                one for one in found if part == Part.all or one.set_aside == (part == Part.aside)
+            )
         while usable and complaints:
             _complain(complaints.pop(0))
             statuses.append(2)
@@ -121,9 +152,15 @@ def _list(solution: "Labelled", result: "CheckResult", outcome: "Outcome", as_js
     out = console()
     out.print(plain(f"{solution.id}: {outcome}", "bold"))
     if label is not None and label < len(solution.steps):
-        out.print(plain(f"  labelled step {label}: {' '.join(solution.steps[label].split())}"), soft_wrap=True)
+        out.print(
+            plain(f"  labelled step {label}: {' '.join(solution.steps[label].split())}"),
+            soft_wrap=True,
+        )
     if finding:
-        out.print(plain(f"  accused step {finding.step} [{finding.code}]: {finding.evidence}"), soft_wrap=True)
+        out.print(
+            plain(f"  accused step {finding.step} [{finding.code}]: {finding.evidence}"),
+            soft_wrap=True,
+        )
 
 
 def _share(part: int, whole: int) -> str:
@@ -140,8 +177,21 @@ def _table(scores: list[tuple[str, str, "Score"]]) -> None:
     for layers in dict.fromkeys(layers for _, layers, _ in scores):
         values = [score.f1 for _, each, score in scores if each == layers and score.f1 is not None]
         if len(values) > 1:
-            rows.append((f"mean of {len(values)}", layers, "", "", f"{sum(values) / len(values):.1f}", "", ""))
+            rows.append(
+                (
+                    f"mean of {len(values)}",
+                    layers,
+                    "",
+                    "",
+                    f"{sum(values) / len(values):.1f}",
+                    "",
+                    "",
+                )
+            )
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     for index, row in enumerate(rows):
-        cells = (cell.rjust(width) if at > 1 else cell.ljust(width) for at, (cell, width) in enumerate(zip(row, widths, strict=True)))
+        cells = (
+            cell.rjust(width) if at > 1 else cell.ljust(width)
+            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
+        )
         console().print(plain("  ".join(cells).rstrip(), "" if index else "bold"), soft_wrap=True)

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 Column = Annotated[
     list[str] | None, typer.Option(metavar="ROLE=NAME", help="Name a column, as in problem=Text.")
 ]
-Encoding = Annotated[str | None, typer.Option(help="The file's encoding, if it is guessed wrongly.")]
+Encoding = Annotated[
+    str | None, typer.Option(help="The file's encoding, if it is guessed wrongly.")
+]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
 Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: every core.")]
 Model = Annotated[str | None, typer.Option(help="Also have this model review the steps.")]
@@ -28,13 +30,22 @@ _STYLES = {"pass": "green", "fail": "red", "unchecked": "yellow", "error": "red"
 
 
 def check_command(
-    file: Annotated[str, typer.Argument(help="Rows with a problem and its steps or solution, one solution as text, or - for standard input.")] = "-",
+    file: Annotated[
+        str,
+        typer.Argument(
+            help="Rows with a problem and its steps or solution, one solution as text, or - for standard input."
+        ),
+    ] = "-",
     as_json: AsJson = False,
-    formulas: Annotated[list[str] | None, typer.Option(metavar="FILE", help="A TOML file of further formulas.")] = None,
+    formulas: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="A TOML file of further formulas.")
+    ] = None,
     model: Model = None,
     base_url: BaseUrl = None,
     jobs: Jobs = None,
-    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the rows over a Ray cluster.")] = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Spread the rows over a Ray cluster.")
+    ] = None,
     column: Column = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
@@ -104,7 +115,10 @@ def _show(out: "Console", row: "Row", result: "CheckResult") -> None:
     where = "" if result.first_error is None else f" at step {result.first_error}"
     line = plain(f"{row.id}: ") + plain(result.verdict + where, _STYLES[result.verdict])
     share = f"{result.steps_checked} of {result.steps} steps checked"
-    out.print(line + plain(f" ({share}, {result.claims_unchecked} claims unchecked)", "dim"), soft_wrap=True)
+    out.print(
+        line + plain(f" ({share}, {result.claims_unchecked} claims unchecked)", "dim"),
+        soft_wrap=True,
+    )
     for finding in result.findings:
         kind = "carried" if finding.carried else "opinion" if finding.opinion else finding.severity
         text = f"  step {finding.step} {kind} [{finding.code}] {finding.evidence}"

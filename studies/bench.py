@@ -43,4 +43,6 @@ class Score:
         if not self.wrong or not self.clean:
             return None
         located, left_alone = self.located / self.wrong, self.left_alone / self.clean
-        return 200 * located * left_alone / (located + left_alone) if located and left_alone else 0.0
+        return (
+            200 * located * left_alone / (located + left_alone) if located and left_alone else 0.0
+        )

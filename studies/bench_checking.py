@@ -84,7 +84,10 @@ def review_all(
             for item in items:
                 task = work(item)
                 try:
-                    yield item, task if isinstance(task, Refusal) else runner.run(verifier.check(*task))
+                    yield (
+                        item,
+                        task if isinstance(task, Refusal) else runner.run(verifier.check(*task)),
+                    )
                 except InputError as error:
                     yield item, Refusal(str(error))
         finally:

@@ -19,7 +19,9 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def core_map(function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None) -> Iterator[Result]:
+def core_map(
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | None = None
+) -> Iterator[Result]:
     """`map(function, items)`. A few items are not worth a process, and stay in this one."""
     jobs, remaining = jobs or cores(), iter(items)
     head = list(islice(remaining, 2 * _BATCH))
@@ -40,7 +42,9 @@ def core_map(function: Callable[[Item], Result], items: Iterable[Item], jobs: in
         pool.shutdown(cancel_futures=True)
 
 
-def _submit(pool: ProcessPoolExecutor, function: Callable[[Item], Result], batch: list[Item]) -> Future[list[Result]]:
+def _submit(
+    pool: ProcessPoolExecutor, function: Callable[[Item], Result], batch: list[Item]
+) -> Future[list[Result]]:
     try:
         return pool.submit(_apply, function, batch)
     except BrokenExecutor as error:
@@ -49,7 +53,9 @@ def _submit(pool: ProcessPoolExecutor, function: Callable[[Item], Result], batch
         return failed
 
 
-def _collect(function: Callable[[Item], Result], batch: list[Item], future: Future[list[Result]]) -> list[Result]:
+def _collect(
+    function: Callable[[Item], Result], batch: list[Item], future: Future[list[Result]]
+) -> list[Result]:
     """If a process was killed, this one does the work that is left."""
     try:
         return future.result()

@@ -49,10 +49,14 @@ def labelled(row: Row, *, plant: bool = False) -> Iterator[Labelled]:
         unmarked = key == "mistake_index" and str(row.get("answer")) != str(row.get("target"))
         if label is not None or not unmarked:
             yield Labelled(name, row.problem(), steps, label)
-    elif recorded := {k: v for k, v in row.fields.items() if isinstance(v, dict) and "is_correct" in v}:
+    elif recorded := {
+        k: v for k, v in row.fields.items() if isinstance(v, dict) and "is_correct" in v
+    }:
         for model, one in recorded.items():
             if one["is_correct"]:
-                yield Labelled(f"{name}/{model}", row.problem(), split_steps(str(one.get("solution"))), None)
+                yield Labelled(
+                    f"{name}/{model}", row.problem(), split_steps(str(one.get("solution"))), None
+                )
     else:
         yield _reference(row, name, plant)
 
@@ -71,7 +75,9 @@ def _reference(row: Row, name: str, plant: bool) -> Labelled:
     answer = row.get("answer")
     worked = isinstance(answer, str) and ("####" in answer or row.get("subject") is not None)
     if not worked:
-        raise InputError("the row has no label (label, first_error, mistake_index or gold_step_score)")
+        raise InputError(
+            "the row has no label (label, first_error, mistake_index or gold_step_score)"
+        )
     steps = split_steps(row.solution() or answer)
     generator = random.Random(row.problem())
     slips = [(at, match) for at, step in enumerate(steps) for match in _NOTED_RESULT.finditer(step)]

@@ -65,12 +65,20 @@ def check(
 
 
 def _texts(steps: Sequence[str] | str) -> list[str]:
-    texts = [steps] if isinstance(steps, str) else list(steps) if isinstance(steps, Iterable) else [steps]
+    texts = (
+        [steps]
+        if isinstance(steps, str)
+        else list(steps)
+        if isinstance(steps, Iterable)
+        else [steps]
+    )
     for text in texts:
         if not isinstance(text, str):
             raise InputError(f"A step must be text, not {type(text).__name__}")
     if (size := sum(map(len, texts))) > limits.SOLUTION_CHARACTERS:
-        raise InputError(f"The solution has {size:,} characters; the limit is {limits.SOLUTION_CHARACTERS:,}")
+        raise InputError(
+            f"The solution has {size:,} characters; the limit is {limits.SOLUTION_CHARACTERS:,}"
+        )
     texts = split_steps(steps) if isinstance(steps, str) else texts
     if len(texts) > limits.STEPS:
         raise InputError(f"The solution has {len(texts):,} steps; the limit is {limits.STEPS:,}")
@@ -100,7 +108,9 @@ class Checker:
         if not isinstance(problem, str):
             raise InputError(f"The problem must be text, not {type(problem).__name__}")
         if len(problem) > limits.STEP_CHARACTERS:
-            raise InputError(f"The problem has {len(problem):,} characters; the limit is {limits.STEP_CHARACTERS:,}")
+            raise InputError(
+                f"The problem has {len(problem):,} characters; the limit is {limits.STEP_CHARACTERS:,}"
+            )
         self._ledger = Ledger(problem, load_formulas(formulas))
         self._marks: list[int] = []
         self._extra = tuple(checks)
@@ -130,7 +140,9 @@ class Checker:
     ) -> StepReport:
         """Check one more step. If a check raises, so does this, and the step is not added."""
         ledger, mark = self._ledger, self._ledger.journal.mark()
-        chinese = bool(cues.CHINESE.search(step)) or (ledger.chinese and not cues.ENGLISH.search(step))
+        chinese = bool(cues.CHINESE.search(step)) or (
+            ledger.chinese and not cues.ENGLISH.search(step)
+        )
         whole = Step(len(self), step, final, action, observation, chinese)
         try:
             tally = self._judge(whole)
@@ -172,17 +184,18 @@ class Checker:
                 f"and the limit is {limits.STEP_CHARACTERS:,}"
             )
             step = Step(step.index, "", False, step.action, step.observation)
-        reading = ledger.read(step)
-        for claim in reading.claims:
+        for claim in ledger.read(step):
             ledger.enter(claim)
-            status = self._judge_claim(claim, tally) if len(tally.errors) < limits.FINDINGS else "open"
+            status = (
+                self._judge_claim(claim, tally) if len(tally.errors) < limits.FINDINGS else "open"
+            )
             if claim.kind != "text":
                 ledger.record(claim, status)
                 tally.unchecked += status == "open" and bool(claim.relations)
             tally.checked += status != "open"
             if status == "confirmed" and claim.kind != "text":
                 tally.settled.append(claim.text)
-        ledger.note_figures("written", set(reading.numbers), step.index)
+        ledger.note_figures("written", set(step.numbers), step.index)
         if step.observation is not None:
             ledger.observe(step)
         return tally
@@ -199,7 +212,9 @@ class Checker:
             elif isinstance(outcome, str) and outcome in _SIGNALS:
                 tally.signals.add(outcome)
             else:
-                raise TypeError(f"A check must yield a Finding, Confirmed() or a signal, not {outcome!r}")
+                raise TypeError(
+                    f"A check must yield a Finding, Confirmed() or a signal, not {outcome!r}"
+                )
         if status == "carried" and not any(finding.carried for finding in tally.findings):
             tally.findings.append(_carried(claim))
         return status

@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -14,13 +14,14 @@ from typing import Any
 from thinkpause.errors import InputError
 from thinkpause.tools.reader.cursor import Notation
 from thinkpause.tools.reader.statements import read_maths
-from thinkpause.tools.reader.tree import Node, Unreadable
+from thinkpause.tools.reader.tree import Node, Unreadable, rewrite, symbol
 
 FormulaFile = str | os.PathLike[str]
 _FIELDS = {
     "name": str, "formula": str, "topic": str, "names": list, "conditions": str, "letters": dict,
     "also": list, "mistakes": list, "unless": list,
 }  # fmt: skip
+_OF_A_SHAPE = re.compile(r"(.+) of an? (.+)|(.+)的(.+)")
 _NOTATION = Notation(constants=frozenset("e"))
 
 
@@ -65,6 +66,7 @@ def _name_pattern(name: str) -> str:
     return r"(?<![a-z])" + r"(?:'s)? (?:(?:a|an|the|this|each|one) )?".join(words) + "(?![a-z])"
 
 
+@cache
 def sides_of(formula: str) -> tuple[Node, Node]:
     found = read_maths(formula, _NOTATION)
     if len(found) != 1 or found[0].relations != ("=",):
@@ -72,20 +74,96 @@ def sides_of(formula: str) -> tuple[Node, Node]:
     return found[0].sides[0], found[0].sides[1]
 
 
-def load_formulas(files: Iterable[FormulaFile] = ()) -> tuple[Formula, ...]:
+class Table:
+    """Formulas, with the indexes that the checks and the look-up tool need."""
+
+    def __init__(self, formulas: Iterable[Formula]) -> None:
+        self.formulas = tuple({formula.name: formula for formula in formulas}.values())
+        self._by_word: dict[str, list[Formula]] = {}
+        self._shapes: list[tuple[str, str, Formula]] = []
+        for formula in self.formulas:
+            for name in map(str.lower, (formula.name, *formula.names)):
+                word = (
+                    max(re.findall("[a-z]+", name), key=len)
+                    if re.match("[a-z]", name)
+                    else name[-2:]
+                )
+                self._by_word.setdefault(word, []).append(formula)
+                if formula.letters and (match := _OF_A_SHAPE.fullmatch(name)):
+                    self._shapes.append((match[1] or match[4], match[2] or match[3], formula))
+
+    def mentioned(self, prose: str) -> list[Formula]:
+        """A quick sieve: the formulas with a telling word in some lower-case prose."""
+        words = set(re.findall("[a-z]+", prose))
+        if not prose.isascii():
+            words |= {prose[at : at + 2] for at in range(len(prose) - 1)}
+        return list(
+            dict.fromkeys(
+                f for word in sorted(words & self._by_word.keys()) for f in self._by_word[word]
+            )
+        )
+
+    def about(self, problem: str) -> list[tuple[str, Formula]]:
+        """Quantities with their formulas, if a lower-case problem is about exactly one shape."""
+        found = [
+            row
+            for row in self._shapes
+            if row[1] in problem
+            and re.search(
+                rf"(?<![a-z])(?:a|the|an) {row[1]}\b(?! root| of)|^{row[1]}"
+                if row[1].isascii()
+                else row[1],
+                problem,
+            )
+        ]
+        shapes = {shape for _, shape, _ in found}
+        shapes = {shape for shape in shapes if not any(shape in other != shape for other in shapes)}
+        return [(quantity, formula) for quantity, shape, formula in found if shapes == {shape}]
+
+    @cached_property
+    def _by_left(self) -> dict[Node, list[Formula]]:
+        found: dict[Node, list[Formula]] = {}
+        for formula in self.formulas:
+            left = formula.formula.partition("=")[0].strip()
+            if "(" in left and not left.startswith(("d/d", "Var", "E(", "Cov")):
+                found.setdefault(_lettered(formula.sides[0])[0], []).append(formula)
+        return found
+
+    def starting_with(self, left: Node) -> Iterator[tuple[Formula, dict[str, Node]]]:
+        """Formulas whose left side is this one in other letters, each with the change of letters."""
+        if left.depth <= 5:
+            pattern, letters = _lettered(left)
+            for formula in self._by_left.get(pattern, ()):
+                own = _lettered(formula.sides[0])[1]
+                yield formula, {old: symbol(new) for old, new in zip(own, letters, strict=True)}
+
+
+def _lettered(tree: Node) -> tuple[Node, list[str]]:
+    """A tree with its letters numbered in order of appearance, and those letters."""
+    letters = list(dict.fromkeys(node.name for node in tree.walk() if node.op == "symbol"))
+
+    def change(node: Node) -> Node:
+        if node.op == "symbol":
+            return symbol(str(letters.index(node.name)))
+        return node.args[0] if node.op == "group" else node
+
+    return rewrite(tree, change), letters
+
+
+def load_formulas(files: Iterable[FormulaFile] = ()) -> Table:
     """The built-in table with the files' rows added. A row replaces any of the same name."""
     if isinstance(files, str | os.PathLike):
         files = [files]
     added = [formula for file in files for formula in _read_file(Path(file))]
     if not added:
         return _built_in()
-    return tuple({formula.name: formula for formula in (*_built_in(), *added)}.values())
+    return Table((*_built_in().formulas, *added))
 
 
 @cache
-def _built_in() -> tuple[Formula, ...]:
+def _built_in() -> Table:
     text = resources.files("thinkpause.tools").joinpath("formulas.toml").read_text("utf-8")
-    return tuple(_formula(row, "formulas.toml") for row in tomllib.loads(text)["formula"])
+    return Table(_formula(row, "formulas.toml") for row in tomllib.loads(text)["formula"])
 
 
 def _read_file(path: Path) -> list[Formula]:
@@ -105,7 +183,9 @@ def _read_file(path: Path) -> list[Formula]:
             try:
                 sides_of(text)
             except Unreadable as error:
-                raise InputError(f"{path}: can't read {text!r} in {formula.name!r}: {error}") from error
+                raise InputError(
+                    f"{path}: can't read {text!r} in {formula.name!r}: {error}"
+                ) from error
     return formulas
 
 
@@ -115,8 +195,16 @@ def _formula(row: dict[str, Any], source: str) -> Formula:
             near = get_close_matches(key, _FIELDS, 1)
             advice = f"did you mean {near[0]!r}?" if near else f"the keys are {', '.join(_FIELDS)}"
             raise InputError(f"{source}: unknown key {key!r}; {advice}")
-        parts = list(value.values()) if isinstance(value, dict) else [value] if isinstance(value, str) else value
-        if not isinstance(value, _FIELDS[key]) or not all(isinstance(p, str) and p.strip() for p in parts):
+        parts = (
+            list(value.values())
+            if isinstance(value, dict)
+            else [value]
+            if isinstance(value, str)
+            else value
+        )
+        if not isinstance(value, _FIELDS[key]) or not all(
+            isinstance(p, str) and p.strip() for p in parts
+        ):
             shape = {str: "a string", list: "a list of strings", dict: "a table of strings"}
             raise InputError(f"{source}: {key!r} must be {shape[_FIELDS[key]]}, and not empty")
     if missing := [key for key in ("name", "formula") if key not in row]:
@@ -127,9 +215,9 @@ def _formula(row: dict[str, Any], source: str) -> Formula:
     return Formula(**fields)
 
 
-def look_up(query: str, formulas: tuple[Formula, ...]) -> list[Formula]:
+def look_up(query: str, table: Table) -> list[Formula]:
     """The formulas that a query names, or else those that share most words with it."""
-    lowered = query.lower()
+    lowered, formulas = query.lower(), table.formulas
     named = [formula for formula in formulas if formula.cue.search(lowered)]
     if named:
         return named[:3]
@@ -143,6 +231,10 @@ def look_up(query: str, formulas: tuple[Formula, ...]) -> list[Formula]:
 
 
 def _keywords(text: str) -> set[str]:
-    latin = {word.removesuffix("s") for word in re.findall("[a-z]{3,}", text)} - {"the", "formula", "for"}
+    latin = {word.removesuffix("s") for word in re.findall("[a-z]{3,}", text)} - {
+        "the",
+        "formula",
+        "for",
+    }
     han = re.sub("[^\u4e00-\u9fff]|的|公式", "", text)
     return latin | {han[at : at + 2] for at in range(len(han) - 1)}

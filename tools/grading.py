@@ -59,7 +59,9 @@ def _bare(answer: str | int | float | None) -> str:
 def _same_words(want: str, got: str) -> bool:
     """An answer in words may be the end of a short sentence, unless that denies it."""
     a, b = (re.findall(r"[a-z]+|\S", wording(text, spaces=True)) for text in (want, got))
-    denied = {"not", "no", "never", "or", "and", "t", "不", "非", "或", "和"}.intersection(b[: -len(a)])
+    denied = {"not", "no", "never", "or", "and", "t", "不", "非", "或", "和"}.intersection(
+        b[: -len(a)]
+    )
     return b[-len(a) :] == a and not denied
 
 
@@ -68,11 +70,16 @@ def _same_answer(want: Answer, got: Answer) -> bool:
         if len(want.parts) != len(got.parts):
             return False
         named = dict(zip(got.names, got.parts, strict=True))
-        return all(_same(part, named[name]) for name, part in zip(want.names, want.parts, strict=True))
+        return all(
+            _same(part, named[name]) for name, part in zip(want.names, want.parts, strict=True)
+        )
     for one, other in ((want, got), (got, want)):
         if len(set(one.names)) > 1 and len(other.parts) == 1 and other.parts[0].op == "tuple":
             return _in_order(one.parts, other.parts[0].args)
-    if len(set(want.names)) == len(set(got.names)) == 1 and set(want.names) ^ set(got.names) == {"x", "y"}:
+    if len(set(want.names)) == len(set(got.names)) == 1 and set(want.names) ^ set(got.names) == {
+        "x",
+        "y",
+    }:
         return False
     return _in_any_order(want.parts, got.parts, _same)
 
@@ -81,7 +88,9 @@ def _in_order(left: Sequence[Node], right: Sequence[Node]) -> bool:
     return len(left) == len(right) and all(map(_same, left, right))
 
 
-def _in_any_order(left: Sequence[Node], right: Sequence[Node], equal: Callable[[Node, Node], bool]) -> bool:
+def _in_any_order(
+    left: Sequence[Node], right: Sequence[Node], equal: Callable[[Node, Node], bool]
+) -> bool:
     if max(len(left), len(right)) > 100:
         return _in_order(left, right)
     return all(any(equal(a, b) for b in right) for a in left) and all(
@@ -90,7 +99,12 @@ def _in_any_order(left: Sequence[Node], right: Sequence[Node], equal: Callable[[
 
 
 def _same(left: Node, right: Node) -> bool:
-    return any(_same_tree(a, b) for a in (left, *left.others[:1]) for b in (right, *right.others[:1]) if _usual(a, left) and _usual(b, right))
+    return any(
+        _same_tree(a, b)
+        for a in (left, *left.others[:1])
+        for b in (right, *right.others[:1])
+        if _usual(a, left) and _usual(b, right)
+    )
 
 
 def _usual(reading: Node, side: Node) -> bool:
@@ -145,7 +159,10 @@ def _same_number(left: Node, right: Node) -> bool:
     for decimal, other in ((left, b), (right, a)):
         if is_figure(decimal) and not isinstance(other, complex) and numbers_in(decimal):
             written = numbers_in(decimal)[0].name
-            places, digits = len(written.partition(".")[2]), len(written.replace(".", "").lstrip("0"))
+            places, digits = (
+                len(written.partition(".")[2]),
+                len(written.replace(".", "").lstrip("0")),
+            )
             short = isinstance(other, int | Fraction) and 10**places % other.denominator == 0
             if places and digits >= 15 and same(a, float(b.real), 1e-12):
                 return True

@@ -7,22 +7,31 @@ from typing import Literal
 
 from thinkpause.findings import LedgerEntry
 from thinkpause.tools.figures import figures
-from thinkpause.tools.formulas import Formula
+from thinkpause.tools.formulas import Table
 from thinkpause.tools.journal import History, Journal
 from thinkpause.tools.maths.evaluate import value_of
 from thinkpause.tools.maths.functions import Number
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import ORDERS, Claim, Step
 from thinkpause.tools.reader.cursor import Notation
+from thinkpause.tools.reader.givens import stated_moments
 from thinkpause.tools.reader.numerals import spelled
-from thinkpause.tools.reader.reading import Reading, read_step
+from thinkpause.tools.reader.reading import read_step
 from thinkpause.tools.reader.statements import notation_of
 from thinkpause.tools.reader.tree import UNKNOWN, Exact, Node, is_figure, is_literal, numbers_in
 
 Status = Literal["given", "confirmed", "refuted", "carried", "open"]
-Origin = Literal["given", "observed", "derived", "rounded", "refuted", "written"]
+Origin = Literal["given", "observed", "derived", "rounded", "refuted", "written", "operand"]
 EntryKind = Literal["given", "definition", "assumption", "result", "observation"]
-_TRAITS = {"modular": cues.MODULAR, "other base": cues.OTHER_BASE, "own operator": cues.OWN_OPERATOR}
+_TRAITS = {
+    "modular": cues.MODULAR,
+    "other base": cues.OTHER_BASE,
+    "own operator": cues.OWN_OPERATOR,
+    "independent": cues.INDEPENDENT,
+    "derivatives": cues.DERIVATIVES,
+    "matrices": cues.MATRICES,
+    "probability": cues.PROBABILITY,
+}
 _LONGEST_ENTRY = 200
 
 
@@ -40,7 +49,7 @@ class Line:
         return self.status in ("refuted", "carried")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Relation:
     """One link with unknowns in it, such as `2x + 1 = 7` or `x > 0`."""
 
@@ -48,6 +57,8 @@ class Relation:
     mark: str
     right: Node
     line: Line
+    zeros: list[Node] | None = None
+    """Left minus right, once a check has needed it. Empty for an identity."""
 
     @property
     def free(self) -> frozenset[str]:
@@ -73,9 +84,9 @@ class Ledger:
     line. They never reach `entries`.
     """
 
-    def __init__(self, problem: str, formulas: tuple[Formula, ...] = ()) -> None:
+    def __init__(self, problem: str, table: Table) -> None:
         self.journal = Journal()
-        self.formulas = formulas
+        self.table = table
         self.problem = Step(-1, problem)
         self.chinese = bool(cues.CHINESE.search(problem))
         self.steps: list[Step] = []
@@ -88,6 +99,8 @@ class Ledger:
         """The steps in which each figure came up in each way. The problem is step -1."""
         self.notes: History[str, object] = History(self.journal)
         """Whatever a check wants to remember. It is wound back with the steps."""
+        self.fixed: dict[str, object] = {}
+        """What checks have worked out from the problem alone."""
         self.results: list[Exact] = []
         """The sizes of figures that were observed or derived."""
         self._notations = [Notation()]
@@ -95,12 +108,14 @@ class Ledger:
         self._entries: list[LedgerEntry] = []
         self._holders: History[str | Exact, int] = History(self.journal)
         self._uses: History[int, int] = History(self.journal)
-        reading = self.read(self.problem)
-        self.givens = {*reading.numbers, *(value for *_, value in spelled(problem))}
+        claims = self.read(self.problem)
+        self.givens = {*self.problem.numbers, *(value for *_, value in spelled(problem))}
         self.note_figures("given", self.givens, -1)
-        self.given_claims = reading.claims[:-1]
+        self.given_claims = claims[:-1]
         for claim in self.given_claims:
             self.record(claim, "given")
+        for equation in stated_moments(problem):
+            self.record(read_step(Step(-1, equation), self.notation)[0], "given")
 
     @property
     def notation(self) -> Notation:
@@ -123,16 +138,22 @@ class Ledger:
     def has_figure(self, value: Exact, *origins: Origin) -> bool:
         return any((origin, abs(value)) in self.origins for origin in origins)
 
+    def is_used(self, value: Exact) -> bool:
+        """Whether a figure has been an operand of a calculation."""
+        return ("operand", value) in self.origins
+
     def has_trait(self, trait: str) -> bool:
         return trait in self.notes
 
     def entries(self) -> list[LedgerEntry]:
         return [
-            entry.model_copy(update={"last_used": self._uses.latest(at)}) if at in self._uses else entry
+            entry.model_copy(update={"last_used": self._uses.latest(at)})
+            if at in self._uses
+            else entry
             for at, entry in enumerate(self._entries)
         ]
 
-    def read(self, step: Step) -> Reading:
+    def read(self, step: Step) -> list[Claim]:
         """Start a step: take in its notation and find its claims."""
         notation = notation_of(step.text, self.notation)
         if notation != self.notation:
@@ -162,7 +183,9 @@ class Ledger:
         if (kind := _entry_kind(line)) is not None:
             last = claim.sides[-1]
             result = [abs(part.number) for part in numbers_in(last)] if is_literal(last) else []
-            self._add_entry(kind, claim.text, claim.step.index, [*filter(None, [claim.subject]), *result])
+            self._add_entry(
+                kind, claim.text, claim.step.index, [*filter(None, [claim.subject]), *result]
+            )
 
     def observe(self, step: Step) -> None:
         seen = figures(step.observation or "")
@@ -179,7 +202,9 @@ class Ledger:
             if origin in ("observed", "derived"):
                 self.journal.append(self.results, abs(value))
 
-    def _add_entry(self, kind: EntryKind, text: str, step: int, keys: Iterable[str | Exact]) -> None:
+    def _add_entry(
+        self, kind: EntryKind, text: str, step: int, keys: Iterable[str | Exact]
+    ) -> None:
         text = " ".join(text.replace("&", "").replace("\\\\", " ").split())
         if len(text) > _LONGEST_ENTRY:
             half = _LONGEST_ENTRY // 2
@@ -196,7 +221,10 @@ class Ledger:
 
     def _note_uses(self, claim: Claim) -> None:
         operands = claim.sides[:-1] if is_literal(claim.sides[-1]) else claim.sides
-        for key in (*claim.free, *(part.number for side in operands for part in numbers_in(side))):
+        used = {part.number for side in operands for part in numbers_in(side)}
+        if claim.step.index >= 0:
+            self.note_figures("operand", used, claim.step.index)
+        for key in (*claim.free, *used):
             self._use(key, claim.step.index)
 
     def _note_result(self, line: Line) -> None:
@@ -216,7 +244,9 @@ class Ledger:
         for left, relation, right in claim.links:
             if is_figure(right) and not line.faulty:
                 if relation == "≈" or (not left.free and value_of(left) != value_of(right)):
-                    self.note_figures("rounded", [p.number for p in numbers_in(right)], claim.step.index)
+                    self.note_figures(
+                        "rounded", [p.number for p in numbers_in(right)], claim.step.index
+                    )
 
     def _note_relations(self, line: Line) -> None:
         claim = line.claim
@@ -226,8 +256,12 @@ class Ledger:
             relation = Relation(left, mark, right, line)
             for name in relation.free:
                 self.relations.add(name, relation)
-            if mark == "=" and left.op == "apply" and is_function_definition(left, right):
-                self.functions.add(left.name, relation)
+            if (
+                mark == "="
+                and left.op in ("apply", "index")
+                and is_function_definition(left, right)
+            ):
+                self.functions.add(left.name + "_" * (left.op == "index"), relation)
         first, last = claim.sides[0], claim.sides[-1]
         if claim.subject is not None and UNKNOWN not in last.free:
             self.bindings.add(claim.subject, Binding(claim.subject, last, value_of(last), line))
@@ -250,7 +284,7 @@ def is_function_definition(left: Node, right: Node) -> bool:
     names = {arg.name for arg in left.args if arg.op == "symbol"}
     if len(names) != len(left.args) or not names <= right.free:
         return False
-    return not any(part.op == "apply" and part.name == left.name for part in right.walk())
+    return not any(part.op == left.op and part.name == left.name for part in right.walk())
 
 
 def _entry_kind(line: Line) -> EntryKind | None:

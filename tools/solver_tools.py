@@ -26,7 +26,9 @@ _NAME = re.compile(r"[^\W\d](?:_?\d+)?")
 _CONSTANTS = Notation(constants=frozenset("ei"))
 
 
-def maths_tools(timeout: float = 5.0, formulas: Iterable[FormulaFile] = ()) -> list[Callable[..., str]]:
+def maths_tools(
+    timeout: float = 5.0, formulas: Iterable[FormulaFile] = ()
+) -> list[Callable[..., str]]:
     """The tools, as plain functions that raise `ToolError`. Algebra gets `timeout` seconds a call."""
     table = load_formulas(formulas)
 
@@ -37,7 +39,9 @@ def maths_tools(timeout: float = 5.0, formulas: Iterable[FormulaFile] = ()) -> l
         if tree.free:
             reason = f"{min(tree.free)} has no value"
             raise ToolError("unknown_name", reason, "put in the numbers, or use solve or simplify")
-        return worker.run("calculate", [text], timeout) if tree.has(*CALCULUS) else _calculated(tree)
+        return (
+            worker.run("calculate", [text], timeout) if tree.has(*CALCULUS) else _calculated(tree)
+        )
 
     def solve(expression: str, variable: str = "") -> str:
         """Solve an equation, an inequality or a system, such as x^2 = 9 or x + y = 3, x - y = 1."""
@@ -57,7 +61,10 @@ def maths_tools(timeout: float = 5.0, formulas: Iterable[FormulaFile] = ()) -> l
 
     def rewritten(operation: str, expression: str) -> str:
         text, *rest = _arguments(expression) or [""]
-        _only(_read(", ".join([text, *(part for part in rest if not _NAME.fullmatch(part))])), operation)
+        _only(
+            _read(", ".join([text, *(part for part in rest if not _NAME.fullmatch(part))])),
+            operation,
+        )
         return worker.run(operation, [text], timeout)
 
     def simplify(expression: str) -> str:
@@ -76,7 +83,11 @@ def maths_tools(timeout: float = 5.0, formulas: Iterable[FormulaFile] = ()) -> l
         """Differentiate an expression, such as sin(3x), x."""
         text, name, rest = _with_variable(expression, variable, order)
         if len(rest) > 1 or (rest and not (rest[0].isdecimal() and 0 < int(rest[0][:3]) <= 20)):
-            raise ToolError("bad_argument", "the order must be a whole number from 1 to 20", "write sin(3x), x, 2")
+            raise ToolError(
+                "bad_argument",
+                "the order must be a whole number from 1 to 20",
+                "write sin(3x), x, 2",
+            )
         return worker.run("differentiate", [text, name, rest[0] if rest else "1"], timeout)
 
     def integrate(expression: str, variable: str = "", lower: str = "", upper: str = "") -> str:
@@ -105,14 +116,16 @@ def maths_tools(timeout: float = 5.0, formulas: Iterable[FormulaFile] = ()) -> l
         """Look up a formula by its name, such as area of a circle."""
         found = look_up(_cleaned(name)[:200], table)
         if not found:
-            raise ToolError("not_found", "the table has no such formula", "use its usual name, or derive it")
+            raise ToolError(
+                "not_found", "the table has no such formula", "use its usual name, or derive it"
+            )
         return "\n".join(map(str, found))
 
     return [calculate, solve, simplify, expand, factor, differentiate, integrate, limit, formula]
 
 
 def _cleaned(text: object) -> str:
-    plain = _LIBRARY.sub("", narrow(str(text)).strip().strip("\"`"))
+    plain = _LIBRARY.sub("", narrow(str(text)).strip().strip('"`'))
     return _KEYWORD.sub("", plain[1:-1] if plain[:1] == plain[-1:] == "'" else plain).strip('"')
 
 
@@ -160,9 +173,13 @@ def _only(statements: list[Statement], tool: str) -> Statement:
 
 def _variable(free: list[str], name: str) -> str:
     if name and name not in free:
-        raise ToolError("bad_argument", f"{name} is not in the expression", f"choose from {', '.join(free)}")
+        raise ToolError(
+            "bad_argument", f"{name} is not in the expression", f"choose from {', '.join(free)}"
+        )
     if not name and len(free) > 1 and "x" not in free:
-        raise ToolError("bad_argument", "the variable is unclear", f"add one of {', '.join(free)} after a comma")
+        raise ToolError(
+            "bad_argument", "the variable is unclear", f"add one of {', '.join(free)} after a comma"
+        )
     return name or (free[0] if len(free) == 1 else "x")
 
 
@@ -171,7 +188,10 @@ def _with_variable(expression: str, *others: str) -> tuple[str, str, list[str]]:
     text, *rest = _arguments(expression) or [""]
     rest = [piece for part in (*rest, *others) for piece in _arguments(_unlisted(part))]
     if differential := re.fullmatch(r"(.+?)(?:\s|\\,)+d([a-z])", text):
-        text, rest = differential[1], [differential[2], *(part for part in rest if part != differential[2])]
+        text, rest = (
+            differential[1],
+            [differential[2], *(part for part in rest if part != differential[2])],
+        )
     if rest and (assigned := re.fullmatch(r"([a-z])\s*=\s*(.+)", rest[0])):
         rest[:1] = assigned.groups()
     found = _only(_read(text), "this tool")
@@ -185,16 +205,24 @@ def _with_variable(expression: str, *others: str) -> tuple[str, str, list[str]]:
 
 def _calculated(tree: Node) -> str:
     if tree.has("compound") or (tree.op == "add" and len(measures(tree)) > 1):
-        raise ToolError("bad_argument", "the terms are in different units", "convert them to one unit first")
+        raise ToolError(
+            "bad_argument", "the terms are in different units", "convert them to one unit first"
+        )
     try:
         value = [evaluate(branch) for branch in branches(tree)][0]
     except Undefined as error:
         raise ToolError("undefined", str(error), "check the numbers that went in") from error
     except TooLarge as error:
-        raise ToolError("too_large", str(error), "work with smaller numbers, or modulo a number") from error
+        raise ToolError(
+            "too_large", str(error), "work with smaller numbers, or modulo a number"
+        ) from error
     except Undecidable as error:
         raise ToolError("bad_argument", str(error), "give an arithmetic expression") from error
-    if isinstance(value, Fraction) and "/" in (text := show_exact(value)) and not tree.has("either"):
+    if (
+        isinstance(value, Fraction)
+        and "/" in (text := show_exact(value))
+        and not tree.has("either")
+    ):
         decimal = f"{float(value):.10g}" if 1e-300 < abs(value) < 1e300 else None
         return text if decimal is None else f"{text} ≈ {decimal}" if len(text) < 30 else decimal
     return valued_text(tree)

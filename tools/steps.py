@@ -39,8 +39,10 @@ def step_spans(text: str) -> list[tuple[int, int]]:
         elif labelled:
             joins, in_thought, block = False, starts_thought, _Block()
         else:
-            joins = in_thought or block.open or bool(_ATTACHED.match(line) or _DISPLAYED.match(line))
-            joins = joins or (not text[match.end() :  match.end() + 2] and _may_join(line))
+            joins = (
+                in_thought or block.open or bool(_ATTACHED.match(line) or _DISPLAYED.match(line))
+            )
+            joins = joins or (not text[match.end() : match.end() + 2] and _may_join(line))
         if joins and spans:
             spans[-1] = (spans[-1][0], match.end())
         else:
@@ -51,7 +53,11 @@ def step_spans(text: str) -> list[tuple[int, int]]:
 
 def _may_join(line: str) -> bool:
     """Whether an unfinished last line could still turn out to belong to the step before."""
-    start = line.lstrip(" \t>#*_-").lower().rstrip("*_ 0123456789") if not line.strip().isdigit() else "0"
+    start = (
+        line.lstrip(" \t>#*_-").lower().rstrip("*_ 0123456789")
+        if not line.strip().isdigit()
+        else "0"
+    )
     marks = ("$$", r"\[", r"\begin{", "```", "action input", "observation", "行动输入", "观察")
     return any(mark.startswith(start) for mark in marks) and not re.search(r"^\W*\d", line)
 

@@ -60,7 +60,9 @@ def _fits(result: Exact | float, answer: Node) -> bool:
         return False
     if size < 10 and agree(number(size * 100), answer, Allowance(rounding=True)):
         return True
-    if answer.op == "scale" and agree(number(size / answer.number), answer.args[0], Allowance(rounding=True)):
+    if answer.op == "scale" and agree(
+        number(size / answer.number), answer.args[0], Allowance(rounding=True)
+    ):
         return True
     return max(stated / size, size / stated) in _RESCALINGS
 
@@ -75,7 +77,9 @@ def _grounded(claim: Claim, known: Ledger, values: list[Node]) -> Iterator[Outco
             written = numbers_in(figure)[0].number if numbers_in(figure) else 0
             if known.has_figure(written, "given") or _in_actions(known, written, len(values)):
                 continue
-            if known.has_figure(written, "observed", "derived") or any(_fits(r, figure) for r in known.results):
+            if known.has_figure(written, "observed", "derived") or any(
+                _fits(r, figure) for r in known.results
+            ):
                 yield Confirmed()
             elif whole is None or not any(_fits(result, value) for result in known.results):
                 evidence = f"{claim.quote(figure)} was not given, returned by a tool or worked out"
@@ -110,7 +114,11 @@ def _matches_working(claim: Claim, known: Ledger, answer: Node) -> Iterator[Outc
         return
     between = _prose_since(line.claim, claim, known, answer)
     if _fits(result, answer):
-        if stated == -result != 0 and line.claim.subject and not cues.TRANSFORMS.search(between + known.problem.lowered):
+        if (
+            stated == -result != 0
+            and line.claim.subject
+            and not cues.TRANSFORMS.search(between + known.problem.lowered)
+        ):
             yield _mismatch(claim, line, answer, result)
         elif line.status != "open":
             yield Confirmed(carried=line.faulty)
@@ -123,7 +131,11 @@ def _matches_working(claim: Claim, known: Ledger, answer: Node) -> Iterator[Outc
     if _one_step_away(known, result, stated):
         evidence = f"the working ends at {show_value(result)}, and no step leads from there to {claim.quote(answer)}"
         yield refute(claim, "skipped_step", evidence, at=answer, severity="warning")
-    elif is_literal(line.claim.sides[-1]) and line.claim.mood == "asserted" and claim.step.index - line.claim.step.index <= 2:
+    elif (
+        is_literal(line.claim.sides[-1])
+        and line.claim.mood == "asserted"
+        and claim.step.index - line.claim.step.index <= 2
+    ):
         if line.claim.kind != "definition" or line.status == "confirmed":
             yield _mismatch(claim, line, answer, result)
 
@@ -131,7 +143,11 @@ def _matches_working(claim: Claim, known: Ledger, answer: Node) -> Iterator[Outc
 def _prose_since(earlier: Claim, claim: Claim, known: Ledger, answer: Node) -> str:
     steps = known.steps[max(earlier.step.index, claim.step.index - 3) :]
     parts = [
-        step.lowered[earlier.end if step is earlier.step else 0 : answer.start if step is claim.step else None]
+        step.lowered[
+            earlier.end if step is earlier.step else 0 : answer.start
+            if step is claim.step
+            else None
+        ]
         for step in steps
     ]
     return " ".join(parts)

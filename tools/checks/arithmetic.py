@@ -42,7 +42,12 @@ def arithmetic(claim: Claim, known: Ledger) -> Iterator[Outcome]:
             a = value_of(left)
             if a is not None and a == value_of(right) and not quantities.mixes_units(left, right):
                 if not (is_figure(left) and left == right):
-                    yield Confirmed(any(known.has_figure(p.number, "refuted") and _only_refuted(known, p) for p in numbers_in(left)))
+                    yield Confirmed(
+                        any(
+                            known.has_figure(p.number, "refuted") and _only_refuted(known, p)
+                            for p in numbers_in(left)
+                        )
+                    )
             else:
                 yield from _unequal(claim, known, link)
 
@@ -55,7 +60,7 @@ def _unequal(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
     left, relation, right, _ = link
     allowance = allowance_for(claim, known, relation)
     if quantities.is_conversion(left, right):
-        yield from quantities.conversion(claim, link, allowance)
+        yield from quantities.conversion(claim, known, link, allowance)
         return
     verdict = _verdict(left, right, allowance)
     if verdict:
@@ -70,7 +75,9 @@ def _unequal(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
         if cues.REJECTED.search(claim.after):
             yield Confirmed()
     elif _runs_on(link, allowance):
-        evidence = f"{link.source.quote(left)} is not equal to {claim.quote(right)}, which goes on from it"
+        evidence = (
+            f"{link.source.quote(left)} is not equal to {claim.quote(right)}, which goes on from it"
+        )
         yield refute(claim, "notation", evidence, at=right, severity="warning")
     elif not _repeats_note(claim, known, right):
         yield _refutation(claim, link)
@@ -102,9 +109,23 @@ def _division_holds(left: Node, right: Node) -> bool | None:
 def _is_label(claim: Claim, link: Link) -> bool:
     """Whether the left side only names the thing on the right: "Day 2 = 3 * 4"."""
     left, _, right, source = link
-    if left is not source.sides[0] or left.end == left.start:
+    if left.end == left.start:
+        return False
+    if left.bare.op == "div" and is_literal(left) and right.op == "unit" and not left.has("unit"):
+        # "2/5 = 12.8 hectares" says what a share of something comes to.
+        return (
+            left is source.sides[0]
+            and abs(value_of(left) or 0) < 1 < abs(value_of(right) or 0)
+            and "/" in claim.text
+            and " / " not in claim.text
+        )
+    if left is not source.sides[0]:
         return is_figure(left) and is_figure(right) and (left.op == "unit" or right.op == "unit")
-    if left.bare.op in ("tuple", "ratio") and not left.has("add", "mul") and right.bare.op != "ratio":
+    if (
+        left.bare.op in ("tuple", "ratio")
+        and not left.has("add", "mul")
+        and right.bare.op != "ratio"
+    ):
         return True
     if is_literal(left) and left.bare.op != "div":
         opens = claim.typeset or cues.OPENS_CLAUSE.search(claim.before)
@@ -122,9 +143,8 @@ def _has_other_meaning(known: Ledger, link: Link) -> bool:
         return True
     if a is None or b is None:
         return False
-    digits = numbers_in(left) + numbers_in(right)
-    if known.has_trait("other base") and digits and all(part.name.isdigit() for part in digits):
-        return quantities.agree_in_some_base(left, right)
+    if known.has_trait("other base") and quantities.agree_in_some_base(left, right):
+        return True
     for side in (left.bare, right.bare):
         if side.op == "call" and side.name == "mod" and (modulus := exact_value(side.args[1])):
             return side is right.bare and (a - b) % modulus == 0
@@ -150,7 +170,11 @@ def _repeats_note(claim: Claim, known: Ledger, right: Node) -> bool:
     """Whether a `<<...>>` note has already answered for this figure."""
     for line in known.lines[-3:]:
         echo = line.claim.echo
-        if line.claim.step is claim.step and echo is not None and right.start <= echo.start < right.end:
+        if (
+            line.claim.step is claim.step
+            and echo is not None
+            and right.start <= echo.start < right.end
+        ):
             return line.faulty
     return False
 
@@ -164,15 +188,27 @@ def _refutation(claim: Claim, link: Link) -> Finding:
         patch = patched(claim, right.start, right.args[1].bare.end, quotient + between + rest)
         value = f"{quotient} remainder {rest}"
         evidence = f"{source.quote(left)} is {value}, not {claim.quote(right)}"
-        return refute(claim, "arithmetic", evidence, at=right, look_at=source.quote(left), value=value, patch=patch)
+        return refute(
+            claim,
+            "arithmetic",
+            evidence,
+            at=right,
+            look_at=source.quote(left),
+            value=value,
+            patch=patch,
+        )
     a, b = value_of(left), value_of(right)
     if a is None or b is None or left.has("clock", "compound") or right.has("clock", "compound"):
         evidence = f"{source.quote(left)} is {quantities.described(left)}, not {claim.quote(right)}"
         return refute(claim, "arithmetic", evidence, at=right, look_at=source.quote(left))
     worked, stated = source.quote(left), claim.quote(right)
     if is_figure(left):
-        return refute(claim, "arithmetic", f"{stated} is {show_value(b)}, not {worked}", look_at=stated)
-    value, patch = (None if quantities.mixes_units(left, right) else with_value(claim, right, a)) or (show_value(a), None)
+        return refute(
+            claim, "arithmetic", f"{stated} is {show_value(b)}, not {worked}", look_at=stated
+        )
+    value, patch = (
+        None if quantities.mixes_units(left, right) else with_value(claim, right, a)
+    ) or (show_value(a), None)
     shown = show_value(float(a) if show_value(a) == str(left) else a)  # type: ignore[arg-type]
     evidence = f"{worked} is {shown}, not {stated}"
     if not is_literal(right):
@@ -181,14 +217,27 @@ def _refutation(claim: Claim, link: Link) -> Finding:
         if slip := sign_slip(side, lambda tree, target=target: same(value_of(tree) or 0, target)):  # type: ignore[misc]
             term = where.quote(slip.term)
             evidence += f": the sign of {term} was taken wrongly"
-            return refute(claim, "sign", evidence, at=right, hint=sign_hint(left), look_at=term, value=value, patch=patch)
+            return refute(
+                claim,
+                "sign",
+                evidence,
+                at=right,
+                hint=sign_hint(left),
+                look_at=term,
+                value=value,
+                patch=patch,
+            )
     return refute(claim, "arithmetic", evidence, at=right, look_at=worked, value=value, patch=patch)
 
 
 def _order(claim: Claim, link: Link) -> Iterator[Outcome]:
     left, relation, right, _ = link
     pairs = [(a, b) for _, a in valued(left) for _, b in valued(right)]
-    reals = [(a, b) for a, b in pairs if not isinstance(a, tuple | complex) and not isinstance(b, tuple | complex)]
+    reals = [
+        (a, b)
+        for a, b in pairs
+        if not isinstance(a, tuple | complex) and not isinstance(b, tuple | complex)
+    ]
     if not reals or left.has("unit") or right.has("unit"):
         return
     if any(_ORDER[relation](a, b) or (relation in "≤≥" and same(a, b)) for a, b in reals):
@@ -203,15 +252,25 @@ def _order(claim: Claim, link: Link) -> Iterator[Outcome]:
 def note_echo(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """The figure after a `<<3*4=12>>` note must be the note's result."""
     echo, result = claim.echo, value_of(claim.sides[-1])
-    if echo is None or result is None or isinstance(result, complex) or same(abs(result), echo.number):
+    if (
+        echo is None
+        or result is None
+        or isinstance(result, complex)
+        or same(abs(result), echo.number)
+    ):
         return
     size = Node("call", (claim.sides[-1],), "abs")
     if agree(size, echo, Allowance(rounding=True)) or not result or not echo.number:
         return
     if any(same(abs(result) * 10**power, echo.number * 10**9) for power in (0, 3, 6, 7, 11)):
         return
-    if claim.step.text[echo.end : echo.end + 1] in ("/", ":", ",") or evaluate(size) == int(echo.number):
+    if claim.step.text[echo.end : echo.end + 1] in ("/", ":", ",") or evaluate(size) == int(
+        echo.number
+    ):
         return
-    value, patch = with_value(Claim(claim.step, "calculation", 0, 0), echo, abs(result)) or (None, None)
+    value, patch = with_value(Claim(claim.step, "calculation", 0, 0), echo, abs(result)) or (
+        None,
+        None,
+    )
     evidence = f"the note gives {show_value(result)}, but {echo.name} is written after it"
     yield refute(claim, "arithmetic", evidence, at=echo, hint="copied", value=value, patch=patch)

@@ -1,10 +1,48 @@
 """The built-in checks in order. The first to refute a claim speaks for it, so the most specific come first."""
 
-from thinkpause.tools.checks import answers, arithmetic
+from thinkpause.tools.checks import (
+    answers,
+    arithmetic,
+    constraints,
+    equations,
+    formula_use,
+    identities,
+    inequalities,
+    integers,
+    solution_sets,
+    substitution,
+    variables,
+    warnings,
+)
 from thinkpause.tools.checks.contract import Check
 
 BUILT_IN: tuple[Check, ...] = (
+    constraints.definite_integral,
+    variables.keeps_value,
+    variables.keeps_definition,
+    formula_use.named_formula,
+    formula_use.table_identity,
+    substitution.substitution,
+    equations.follows_from_before,
+    identities.identity,
+    identities.rewriting,
     arithmetic.arithmetic,
     arithmetic.note_echo,
+    variables.copied_figures,
+    constraints.possible_value,
+    constraints.probabilities_add_up,
+    constraints.parts_of_total,
+    inequalities.inequality_follows,
+    integers.congruence,
+    integers.number_fact,
+    solution_sets.lost_roots,
+    variables.keeps_domain,
+    warnings.circular,
+    warnings.surprises,
+    variables.keeps_kind,
+    constraints.answer_with_constant,
+    solution_sets.answer_put_back,
     answers.final_answer,
+    warnings.unused_given,
+    warnings.bare_answer,
 )

@@ -12,12 +12,24 @@ HINTS = {
     "moved": ("A term changes its sign when it moves to the other side.", "移项时要变号。"),
     "negatives": ("Count the negative factors to find the sign.", "请根据负因数的个数确定符号。"),
     "variable": ("A quantity does not have the value it had before.", "某个量的值与前面不一致。"),
-    "kind": ("A variable is not of the kind that was stated before.", "变量的类型与前面所述不一致。"),
-    "domain": ("This value is outside what was stated for the variable.", "该值不在变量的取值范围内。"),
+    "kind": (
+        "A variable is not of the kind that was stated before.",
+        "变量的类型与前面所述不一致。",
+    ),
+    "domain": (
+        "This value is outside what was stated for the variable.",
+        "该值不在变量的取值范围内。",
+    ),
     "copied": ("A figure is miscopied. Compare it with its source.", "有数字抄错了，请对照原处。"),
     "function": ("Apply the function's definition again.", "请重新代入函数的定义。"),
-    "formula": ("This is not the right formula. Recall or look it up.", "公式有误，请重新回忆或查阅。"),
-    "algebra": ("These two expressions are not equal. Redo the algebra.", "两个式子并不相等，请重新化简。"),
+    "formula": (
+        "This is not the right formula. Recall or look it up.",
+        "公式有误，请重新回忆或查阅。",
+    ),
+    "algebra": (
+        "These two expressions are not equal. Redo the algebra.",
+        "两个式子并不相等，请重新化简。",
+    ),
     "follow": (
         "This does not follow from the equation before. Do the same to both sides.",
         "这一步不能由前面的方程得到，两边要做相同的运算。",
@@ -39,7 +51,10 @@ HINTS = {
         "两边乘以或除以负数时，不等号要改变方向。",
     ),
     "constraint": ("This value is impossible for such a quantity.", "这类量不可能取这个值。"),
-    "constant": ("A definite integral has no constant of integration.", "定积分的结果不含积分常数。"),
+    "constant": (
+        "A definite integral has no constant of integration.",
+        "定积分的结果不含积分常数。",
+    ),
     "probability": (
         "Probabilities lie between zero and one, and those of all outcomes add up to one.",
         "概率应在零与一之间，且所有结果的概率之和为一。",
@@ -54,12 +69,25 @@ HINTS = {
     "answer_mismatch": ("The answer is not the result of the working.", "答案与计算结果不一致。"),
     "skipped_step": ("Show the working that leads to this figure.", "请写出得到这个数的过程。"),
     "circular": ("This uses the very thing that is to be shown.", "这里用到了要证明的结论。"),
-    "unused_given": ("A figure in the problem was never used. Is it needed?", "题目中有条件没有用到，是否需要？"),
+    "unused_given": (
+        "A figure in the problem was never used. Is it needed?",
+        "题目中有条件没有用到，是否需要？",
+    ),
     "notation": (
         "An equals sign joins things that are not equal. Start a new calculation instead.",
         "等号两边并不相等，请分开写成两个算式。",
     ),
-    "carried": ("Mend the earlier error, then redo this step.", "请先改正前面的错误，再重做这一步。"),
+    "unsolved": ("Go on until the unknown stands alone.", "请继续，直到把未知数单独解出。"),
+    "zero": (
+        "Both sides may be multiplied or divided only by something other than zero.",
+        "两边只能乘以或除以不为零的数。",
+    ),
+    "distribute": ("Apply the operation to every term of each side.", "两边的每一项都要参与运算。"),
+    "unchanged": ("The result is not what this operation gives.", "结果与所选的运算不符。"),
+    "carried": (
+        "Mend the earlier error, then redo this step.",
+        "请先改正前面的错误，再重做这一步。",
+    ),
     "syntax": ("Write the step in the form that was asked for.", "请按要求的格式书写这一步。"),
     "logic": ("This does not follow from what came before.", "这一步不能由前面推出。"),
 }

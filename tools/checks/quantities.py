@@ -43,7 +43,7 @@ def is_conversion(left: Node, right: Node) -> bool:
     return is_literal(left) and mixes_units(left, right)
 
 
-def conversion(claim: Claim, link: Link, allowance: Allowance) -> Iterator[Outcome]:
+def conversion(claim: Claim, known: Ledger, link: Link, allowance: Allowance) -> Iterator[Outcome]:
     """`2.5 m = 250 cm`. Silent between kinds of quantity, as in `2 hours = 120 miles`."""
     left, _, right, _ = link
     factors = units.conversions(_unit(left), _unit(right))
@@ -56,19 +56,24 @@ def conversion(claim: Claim, link: Link, allowance: Allowance) -> Iterator[Outco
         if near or agree(number(amount * factor), right, allowance):
             yield Confirmed()
             return
-    worked = left is link.source.sides[0] and (claim.typeset or cues.OPENS_CLAUSE.search(claim.before))
+    prose = f"{known.problem.lowered} {claim.before}"
+    worked = left is link.source.sides[0] and (
+        claim.typeset or cues.OPENS_CLAUSE.search(claim.before)
+    )
     timed = any(name in ("day", "week", "month", "year") for name, _ in _unit(left) + _unit(right))
     # "3 days = 24 hours" may be three working days, so such a link needs to stand alone.
-    if timed and (cues.WORKING_TIME.search(known_text(claim)) or (amount != 1 and not worked)):
+    if timed and (
+        cues.WORKING_TIME.search(f"{prose} {claim.after}") or (amount != 1 and not worked)
+    ):
         return
-    if claim.mood != "doubted" and not claim.before.rstrip().endswith((" in", " for", " per", " every")):
+    if (
+        claim.mood != "doubted"
+        and not cues.SCALE_DRAWING.search(prose)
+        and not claim.before.rstrip().endswith((" in", " for", " per", " every"))
+    ):
         value, patch = with_value(claim, right, amount * factors[0]) or (None, None)
         evidence = f"{link.source.quote(left)} is {show_value(amount * factors[0])} {_name(right)}, not {claim.quote(right)}"
         yield refute(claim, "unit", evidence, at=right, value=value, patch=patch)
-
-
-def known_text(claim: Claim) -> str:
-    return f"{claim.before} {claim.text.lower()} {claim.after}"
 
 
 def _name(side: Node) -> str:
@@ -78,7 +83,9 @@ def _name(side: Node) -> str:
 def unconverted(claim: Claim, link: Link) -> Finding | None:
     """`2 m + 30 cm = 32 m`: the numbers add up only because the units were ignored."""
     left, _, right, _ = link
-    if not mixes_units(left, right) or any(not units.conversions(_unit(t), _unit(right)) for t in terms(left)):
+    if not mixes_units(left, right) or any(
+        not units.conversions(_unit(t), _unit(right)) for t in terms(left)
+    ):
         return None
     total = value_of(in_base_units(left))
     if total is None:
@@ -87,7 +94,9 @@ def unconverted(claim: Claim, link: Link) -> Finding | None:
     if agree(number(total) if isinstance(total, int | Fraction) else left, right, Allowance()):
         return None
     value, patch = with_value(claim, right, total) or (None, None)
-    evidence = f"{link.source.quote(left)} is {show_value(total)} {_name(right)}, not {claim.quote(right)}"
+    evidence = (
+        f"{link.source.quote(left)} is {show_value(total)} {_name(right)}, not {claim.quote(right)}"
+    )
     return refute(claim, "unit", evidence, at=right, value=value, patch=patch)
 
 
@@ -112,9 +121,19 @@ def agree_in_units(claim: Claim, known: Ledger, link: Link, allowance: Allowance
     if not a or not b or _plain_ratio(a, b) not in _FACTORS:
         return False
     prose = f"{known.problem.lowered} {claim.step.lowered}"
-    spoken = {units.unit_of(word) for word in words.UNITS if len(word) > 2 or not word.isalpha() or not word.isascii() if word in prose}
-    return any(a * factor == b for unit in written for other in spoken if other != unit
-               for factor in units.conversions(other, unit) + units.conversions(unit, other))
+    spoken = {
+        units.unit_of(word)
+        for word in words.UNITS
+        if len(word) > 2 or not word.isalpha() or not word.isascii()
+        if word in prose
+    }
+    return any(
+        a * factor == b
+        for unit in written
+        for other in spoken
+        if other != unit
+        for factor in units.conversions(other, unit) + units.conversions(unit, other)
+    )
 
 
 _FACTORS = frozenset({3, 4, 7, 10, 12, 16, 24, 30, 52, 60, 100, 365, 1000, 3600})
@@ -128,8 +147,13 @@ def _times_agree(left: Node, right: Node) -> bool:
     """Clock times agree modulo twelve hours. A bare number may be hours, minutes or seconds."""
 
     def seconds(side: Node, size: int) -> Fraction | int | None:
-        parts = [t if t.has("clock") or measures(t) else Node("mul", (t, number(size))) for t in terms(side)]
-        return exact_value(in_base_units(side if len(parts) == 1 and measures(side) else Node("add", tuple(parts))))
+        parts = [
+            t if t.has("clock") or measures(t) else Node("mul", (t, number(size)))
+            for t in terms(side)
+        ]
+        return exact_value(
+            in_base_units(side if len(parts) == 1 and measures(side) else Node("add", tuple(parts)))
+        )
 
     for size in (60, 3600, 1):
         a, b = seconds(left, size), seconds(right, size)
@@ -161,18 +185,22 @@ def described(side: Node) -> str:
 
 def agree_in_some_base(left: Node, right: Node) -> bool:
     """Whether the link holds with the digits of one or both sides read in another base."""
-    highest = max(int(max(part.name)) for part in numbers_in(left) + numbers_in(right))
 
     def read(side: Node, base: int) -> Node:
         def change(node: Node) -> Node:
-            legal = node.op == "number" and int(max(node.name)) < base
-            return number(int(node.name, base)) if legal else node
+            whole, _, places = node.name.partition(".")
+            if node.op != "number" or not (whole + places).isdigit() or int(max(node.name)) >= base:
+                return node
+            return number(Fraction(int(whole + places, base), base ** len(places)))
 
         return rewrite(side, change)
 
     for base in range(2, 17):
-        pairs = [(left, read(right, base)), (read(left, base), right)]
-        pairs += [(read(left, base), read(right, base))] if base > highest else []
+        pairs = [
+            (left, read(right, base)),
+            (read(left, base), right),
+            (read(left, base), read(right, base)),
+        ]
         if any(same(value_of(a) or 0, value_of(b) or 0) for a, b in pairs):
             return True
     return False

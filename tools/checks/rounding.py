@@ -34,7 +34,9 @@ def agree(left: Node, right: Node, allowance: Allowance) -> bool | None:
         for second, y in rights:
             if isinstance(x, tuple) or isinstance(y, tuple):
                 if isinstance(x, tuple) and isinstance(y, tuple) and len(x) == len(y):
-                    decimals = any("." in part.name for part in numbers_in(first) + numbers_in(second))
+                    decimals = any(
+                        "." in part.name for part in numbers_in(first) + numbers_in(second)
+                    )
                     result = same(x, y, 2e-2 if decimals else 1e-9)
             else:
                 result = _close(first, x, second, y, allowance)
@@ -78,7 +80,9 @@ def _within_rounding(left: Node, a: Number, right: Node, b: Number, allowance: A
         slack += _spread(right, b, lambda figure: figure.number not in old)
         return gap < slack or (allowance.approximate and gap < abs(a) / 20)
     (figure,) = numbers_in(right)
-    step = abs((value_of(replace(right, figure, number(figure.number + _last_place(figure)))) or 0) - b)
+    step = abs(
+        (value_of(replace(right, figure, number(figure.number + _last_place(figure)))) or 0) - b
+    )
     loose = allowance.approximate or allowance.rounding
     if "." in figure.name or "e" in figure.name.lower() or right.has("percent", "scale", "degree"):
         truncated = abs(b) <= abs(a) and gap < step + slack
@@ -87,11 +91,14 @@ def _within_rounding(left: Node, a: Number, right: Node, b: Number, allowance: A
         return True
     if loose and b != 0:
         zeros = len(figure.name) - len(figure.name.rstrip("0"))
-        if zeros and gap <= min(step * 10**zeros / 2, abs(a) / (5 if allowance.approximate else 20)):
+        if zeros and gap <= min(
+            step * 10**zeros / 2, abs(a) / (5 if allowance.approximate else 20)
+        ):
             return allowance.approximate or not isinstance(a, int)
     counted = right.op == "unit" and right.name not in "$€£¥" and left.bare.op == "div"
     endless = not isinstance(a, int | Fraction) or 10**6 % a.denominator != 0
-    return gap < step and (loose or counted or (endless and gap <= step / 2))
+    floored = endless and left.bare.op == "div" and abs(a) > abs(b) >= 10
+    return gap < step and (loose or counted or floored or (endless and gap <= step / 2))
 
 
 def _last_place(figure: Node) -> Exact:

@@ -26,7 +26,10 @@ def flips(side: Node) -> Iterator[Slip]:
     ]
     if len(places) <= _MOST_TERMS:
         for term in [*reversed(places), side]:
-            yield Slip(term, replace(side, term, term.args[0] if term.op == "neg" else Node("neg", (term,))))
+            yield Slip(
+                term,
+                replace(side, term, term.args[0] if term.op == "neg" else Node("neg", (term,))),
+            )
 
 
 def sign_slip(side: Node, is_right: Callable[[Node], bool]) -> Slip | None:
@@ -36,10 +39,16 @@ def sign_slip(side: Node, is_right: Callable[[Node], bool]) -> Slip | None:
 def sign_hint(before: Node) -> str:
     """The row of the hints that fits what was being worked on."""
     for node in before.walk():
-        if node.op == "neg" and any(part.bare.op == "add" for part in (node.args[0], *node.args[0].args)):
+        if node.op == "neg" and any(
+            part.bare.op == "add" for part in (node.args[0], *node.args[0].args)
+        ):
             return "bracket"
     products = (node for node in before.walk() if node.op in ("mul", "div", "pow"))
-    return "negatives" if any(arg.bare.op == "neg" for node in products for arg in node.args) else "sign"
+    return (
+        "negatives"
+        if any(arg.bare.op == "neg" for node in products for arg in node.args)
+        else "sign"
+    )
 
 
 def with_sign_changed(claim: Claim, term: Node) -> tuple[int, int, str]:
@@ -47,7 +56,11 @@ def with_sign_changed(claim: Claim, term: Node) -> tuple[int, int, str]:
     text = claim.step.text
     before = text[: term.start].rstrip()
     if term.op == "neg":
-        follows = bool(before) and (before[-1].isalnum() or before[-1] in ")]}|!%²³°") and _is_later_term(claim, term)
+        follows = (
+            bool(before)
+            and (before[-1].isalnum() or before[-1] in ")]}|!%²³°")
+            and _is_later_term(claim, term)
+        )
         return term.start, term.start + 1 if follows else term.args[0].start, "+" if follows else ""
     if before.endswith(("+", "＋")):
         return len(before) - 1, len(before), "-"

@@ -14,7 +14,14 @@ from thinkpause.tools.reader.cursor import Notation
 from thinkpause.tools.reader.statements import notation_of, read_expression, read_maths
 from thinkpause.tools.reader.tree import Unreadable
 
-_RELATIONS = {"=": sympy.Eq, "<": sympy.Lt, ">": sympy.Gt, "≤": sympy.Le, "≥": sympy.Ge, "≠": sympy.Ne}
+_RELATIONS = {
+    "=": sympy.Eq,
+    "<": sympy.Lt,
+    ">": sympy.Gt,
+    "≤": sympy.Le,
+    "≥": sympy.Ge,
+    "≠": sympy.Ne,
+}
 _SPELLINGS = {"**": "^", "log(": "ln(", "Abs(": "abs(", "ceiling(": "ceil("}
 
 
@@ -25,7 +32,11 @@ def perform(operation: str, arguments: list[str]) -> list[str]:
     except ToolError as error:
         return [error.code, error.reason, error.suggestion]
     except Unreadable as error:
-        return ["syntax", f"can't use the expression: {error}", "write plain maths, such as x^2 - 4"]
+        return [
+            "syntax",
+            f"can't use the expression: {error}",
+            "write plain maths, such as x^2 - 4",
+        ]
     except TooLarge as error:
         return ["too_large", str(error), "work with smaller numbers"]
     except MemoryError:
@@ -67,7 +78,9 @@ def _with_decimal(result: Any) -> str:
 def _done(result: Any, what: str) -> Any:
     result = result.doit()
     if result.has(sympy.Integral, sympy.Limit, sympy.Sum, sympy.Product):
-        raise ToolError("unsolved", f"no closed form was found for the {what}", "try another method")
+        raise ToolError(
+            "unsolved", f"no closed form was found for the {what}", "try another method"
+        )
     return result
 
 
@@ -75,7 +88,9 @@ def _each_side(change: Callable[[Any], Any]) -> Callable[[str], str]:
     def operation(text: str) -> str:
         (found,) = read_maths(text, _notation(text))
         sides = [_text(change(to_sympy(side).doit())) for side in found.sides]
-        return sides[0] + "".join(f" {mark} {side}" for mark, side in zip(found.relations, sides[1:], strict=True))
+        return sides[0] + "".join(
+            f" {mark} {side}" for mark, side in zip(found.relations, sides[1:], strict=True)
+        )
 
     return operation
 
@@ -88,8 +103,13 @@ def _factor(expression: Any) -> Any:
 
 def _solve(text: str, *names: str) -> str:
     statements = read_maths(text, _notation(text))
-    real = any(side.has("call") or side.has("pow") and "pow" in (p.op for p in side.walk() if p.args[1:] and p.args[1].free)
-               for one in statements for side in one.sides)
+    real = any(
+        side.has("call")
+        or side.has("pow")
+        and "pow" in (p.op for p in side.walk() if p.args[1:] and p.args[1].free)
+        for one in statements
+        for side in one.sides
+    )
     relations = []
     for one in statements:
         sides = [to_sympy(branches(side)[0], real=real).doit() for side in one.sides]
@@ -98,15 +118,22 @@ def _solve(text: str, *names: str) -> str:
                 raise Unreadable(f"{mark} can't be solved")
             relations.append(left - right if mark == "=" else _RELATIONS[mark](left, right))
     unknowns = [sympy.Symbol(name, real=real or None) for name in names]
-    if any(isinstance(relation, sympy.logic.boolalg.Boolean) and not relation.is_Symbol for relation in relations):
+    if any(
+        isinstance(relation, sympy.logic.boolalg.Boolean) and not relation.is_Symbol
+        for relation in relations
+    ):
         region = sympy.reduce_inequalities(relations, unknowns)
         return _region(region)
     if all(sympy.simplify(relation) == 0 for relation in relations):
         return f"every value of {', '.join(names)} is a solution"
     solutions = sympy.solve(relations if len(relations) > 1 else relations[0], unknowns, dict=True)
-    found = [", ".join(f"{name} = {_text(value)}" for name, value in one.items()) for one in solutions]
+    found = [
+        ", ".join(f"{name} = {_text(value)}" for name, value in one.items()) for one in solutions
+    ]
     periodic = any(r.has(sympy.sin, sympy.cos, sympy.tan) for r in relations) and found
-    return (" or ".join(found) or "no solution") + (" (and these plus whole periods)" if periodic else "")
+    return (" or ".join(found) or "no solution") + (
+        " (and these plus whole periods)" if periodic else ""
+    )
 
 
 def _region(region: Any) -> str:
@@ -114,13 +141,19 @@ def _region(region: Any) -> str:
         return "every value is a solution" if region else "no solution"
     if isinstance(region, sympy.Or):
         return " or ".join(map(_region, region.args))
-    parts = [part.canonical for part in sympy.And.make_args(region) if not part.has(sympy.oo, -sympy.oo)]
-    texts = [f"{_text(part.lhs)} {part.rel_op.replace('==', '=')} {_text(part.rhs)}" for part in parts]
+    parts = [
+        part.canonical for part in sympy.And.make_args(region) if not part.has(sympy.oo, -sympy.oo)
+    ]
+    texts = [
+        f"{_text(part.lhs)} {part.rel_op.replace('==', '=')} {_text(part.rhs)}" for part in parts
+    ]
     return " and ".join(texts) or "every value is a solution"
 
 
 def _differentiate(text: str, name: str, order: str) -> str:
-    return _text(sympy.diff(_read(text, real=True).doit(), sympy.Symbol(name, real=True), int(order)))
+    return _text(
+        sympy.diff(_read(text, real=True).doit(), sympy.Symbol(name, real=True), int(order))
+    )
 
 
 def _integrate(text: str, name: str, *bounds: str) -> str:

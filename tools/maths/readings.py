@@ -50,13 +50,15 @@ def _angles_in_degrees(node: Node) -> Node:
     return node
 
 
-def _degrees_as_label(tree: Node) -> Node:
+def plain_angles(tree: Node) -> Node:
+    """Degrees as plain numbers, except under a trigonometric function."""
+    if not tree.has("degree"):
+        return tree
     if tree.op == "call" and tree.name in TRIGONOMETRIC:
-        return _angles_in_degrees(_without("degree")(tree)) if tree.has("degree") else tree
+        return _angles_in_degrees(_without("degree")(tree))
     if tree.op == "degree":
         return tree.args[0]
-    args = tuple(map(_degrees_as_label, tree.args))
-    return tree if args == tree.args else tree.with_args(*args)
+    return tree.with_args(*map(plain_angles, tree.args))
 
 
 def _logs_to(base: int) -> Change:
@@ -76,7 +78,11 @@ def _tight_modulo(node: Node) -> Node:
 
 
 def _crossed(node: Node) -> Node:
-    if node.op == "mul" and len(node.args) == 2 and all(a.has("tuple", "matrix") for a in node.args):
+    if (
+        node.op == "mul"
+        and len(node.args) == 2
+        and all(a.has("tuple", "matrix") for a in node.args)
+    ):
         return Node("call", node.args, "cross")
     return node
 
@@ -85,7 +91,7 @@ _CHANGES: list[tuple[frozenset[str], Change]] = [
     (frozenset({"percent"}), _percent_as_label),
     (frozenset({"percent"}), _percent_of_first),
     (frozenset({"scale"}), _without("scale")),
-    (frozenset({"degree"}), _degrees_as_label),
+    (frozenset({"degree"}), plain_angles),
     (TRIGONOMETRIC, _everywhere(_angles_in_degrees)),
     (frozenset({"log"}), _logs_to(10)),
     (frozenset({"log"}), _logs_to(2)),
@@ -103,7 +109,9 @@ def branches(tree: Node) -> list[Node]:
         def change(node: Node) -> Node:
             if node.op != "either":
                 return node
-            return Node("neg" if node.name == minus else "group", node.args, "", node.start, node.end)
+            return Node(
+                "neg" if node.name == minus else "group", node.args, "", node.start, node.end
+            )
 
         return rewrite(tree, change)
 

@@ -19,7 +19,9 @@ def _draws(name: str) -> tuple[float, ...]:
 
 def needs_integers(*trees: Node) -> bool:
     for node in (part for tree in trees for part in tree.walk()):
-        if node.free and (node.op in ("sum", "product") or (node.op == "call" and node.name in DISCRETE)):
+        if node.free and (
+            node.op in ("sum", "product") or (node.op == "call" and node.name in DISCRETE)
+        ):
             return True
         if node.op == "pow" and node.args[1].free and node.args[0].bare.op == "neg":
             return True
@@ -34,12 +36,16 @@ def points(names: Collection[str], *, whole: bool = False, signed: bool = False)
         for name in names:
             draw = _draws(name)[index]
             size = 2 + int(draw * 4 * (1 + index % 3)) if whole else low + width * draw
-            negative = signed and not whole and index >= 3 and (index == 3 or int(draw * 100) % 2 == 0)
+            negative = (
+                signed and not whole and index >= 3 and (index == 3 or int(draw * 100) % 2 == 0)
+            )
             point[name] = -size if negative else size
         yield point
 
 
-def compared(left: Node, right: Node, *, signed: bool = False) -> Iterator[tuple[Point, Number, Number]]:
+def compared(
+    left: Node, right: Node, *, signed: bool = False
+) -> Iterator[tuple[Point, Number, Number]]:
     """Both values at each point where both exist."""
     for point in points(left.free | right.free, whole=needs_integers(left, right), signed=signed):
         a = value_of(left, point)
@@ -50,7 +56,9 @@ def compared(left: Node, right: Node, *, signed: bool = False) -> Iterator[tuple
 def identical(left: Node, right: Node, *, signed: bool = False) -> bool | None:
     """True if equal at every point, False if at none, and None if at some or if it can't be told."""
     tolerance = tolerance_for(left, right)
-    results = [same(a, b, tolerance) for _, a, b in compared(left, right, signed=signed) if _real(a, b)]
+    results = [
+        same(a, b, tolerance) for _, a, b in compared(left, right, signed=signed) if _real(a, b)
+    ]
     if len(results) < 2:
         results = [same(a, b, tolerance) for _, a, b in compared(left, right, signed=signed)]
     if len(results) < 2 or len(set(results)) > 1:

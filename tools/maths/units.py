@@ -9,7 +9,13 @@ from typing import Any, NamedTuple
 from thinkpause.tools.reader import words
 
 _LOCK = threading.Lock()
-_EXTRA = ("dollar = [money]", "cent = dollar / 100", "yuan = [renminbi]", "jiao = yuan / 10", "jin = 500 * gram")
+_EXTRA = (
+    "dollar = [money]",
+    "cent = dollar / 100",
+    "yuan = [renminbi]",
+    "jiao = yuan / 10",
+    "jin = 500 * gram",
+)
 _HAN_UNIT = re.compile("(平方|立方)?(.+)")
 
 VARIANTS: dict[str, tuple[str, ...]] = {
@@ -69,7 +75,9 @@ def _size(expression: str) -> Size:
     # Only names from our own tables reach Pint's parser.
     with _LOCK:
         quantity = _registry().Quantity(f"1 * {expression}").to_base_units()
-    dimension = " ".join(f"{name}^{power}" for name, power in sorted(quantity.dimensionality.items()))
+    dimension = " ".join(
+        f"{name}^{power}" for name, power in sorted(quantity.dimensionality.items())
+    )
     return Size(Fraction(f"{quantity.magnitude:.13g}"), dimension)
 
 
@@ -77,7 +85,9 @@ def sizes(unit: Unit) -> list[Size]:
     """The unit's size in base units, followed by its other customary sizes."""
     spellings = [[name for name, _ in unit]]
     for at, (name, _) in enumerate(unit):
-        spellings += [[*spellings[0][:at], other, *spellings[0][at + 1 :]] for other in VARIANTS.get(name, ())]
+        spellings += [
+            [*spellings[0][:at], other, *spellings[0][at + 1 :]] for other in VARIANTS.get(name, ())
+        ]
     found = []
     for names in spellings:
         factor, parts = Fraction(1), []
@@ -91,5 +101,8 @@ def sizes(unit: Unit) -> list[Size]:
 def conversions(source: Unit, target: Unit) -> list[Fraction]:
     """How many of `target` make one `source`, the standard answer first. Empty if none do."""
     return [
-        a.factor / b.factor for a in sizes(source) for b in sizes(target) if a.dimension == b.dimension
+        a.factor / b.factor
+        for a in sizes(source)
+        for b in sizes(target)
+        if a.dimension == b.dimension
     ]

@@ -69,7 +69,9 @@ def run(operation: str, arguments: list[str], timeout: float) -> str:
         worker.stop()
         if isinstance(error, queue.Empty):
             reason = f"{operation} did not finish in {timeout:g} s"
-            raise ToolError("timeout", reason, "try a simpler form, or work it out in parts") from None
+            raise ToolError(
+                "timeout", reason, "try a simpler form, or work it out in parts"
+            ) from None
         if isinstance(error, OSError):
             reason = f"the algebra process ended during {operation}"
             raise ToolError("crashed", reason, "try once more, or try a smaller problem") from None

@@ -17,7 +17,8 @@ _NOTATION = Notation(constants=frozenset("ei"))
 _TEXT = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf)|mbox)\s*\{([^{}]*)\}")
 _SPACING = re.compile(r"\\(?:left|right|displaystyle|[,;:! ])|[$*~]")
 _CHOICE = re.compile(
-    r"(?:(?:option|choice|选项?)\s*)?(?:\(([A-H])\)(?:\s.*)?|([A-H])(?:[).:]\s.*|\)|选项)?)", re.IGNORECASE
+    r"(?:(?:option|choice|选项?)\s*)?(?:\(([A-H])\)(?:\s.*)?|([A-H])(?:[).:]\s.*|\)|选项)?)",
+    re.IGNORECASE,
 )
 _IN_WORDS = re.compile(r"[A-Za-z]{3,}(?:[ '-][A-Za-z]+)*|[\u4e00-\u9fff]+")
 _NEGATIVE = re.compile(r"(?:负|\bnegative |\bminus )(?=[\d\\√])")
@@ -81,7 +82,9 @@ def _in_sentence(text: str) -> list[Answer]:
     found = [statement(span, _NOTATION) for span in spans]
     if not found or any(one.sides[-1].op == "unread" for one in found):
         return []
-    gaps = [text[a.end : b.start].strip(" ,，、$\\()") for a, b in zip(found, found[1:], strict=False)]
+    gaps = [
+        text[a.end : b.start].strip(" ,，、$\\()") for a, b in zip(found, found[1:], strict=False)
+    ]
     if all(gap in ("", "or", "and", "或", "和") for gap in gaps):
         return [_answer(found)]
     worked = [one for one in found if one.relations]
@@ -89,7 +92,11 @@ def _in_sentence(text: str) -> list[Answer]:
         return [_answer(worked[-1:])]
     # "She pays $18 for 3 pens": a figure after a preposition only describes the answer.
     leads = [text[: one.start].lower().split()[-2:] for one in found]
-    main = [one for one, lead in zip(found, leads, strict=True) if not words.PREPOSITIONS.intersection(lead[-1:])]
+    main = [
+        one
+        for one, lead in zip(found, leads, strict=True)
+        if not words.PREPOSITIONS.intersection(lead[-1:])
+    ]
     return [_answer(main)] if len(main) == 1 else []
 
 
@@ -101,7 +108,9 @@ def _answer(statements: list[Statement]) -> Answer:
         if one.relations and set(one.relations) <= ORDERS:
             parts.append(_interval(one) or Node("relation", one.sides, "".join(one.relations)))
         elif one.relations and first.free and last.free and one.relations[-1] != "∈":
-            function = first.op == "apply" or (first.key or "").count(" ") or len(first.key or "") > 3
+            function = (
+                first.op == "apply" or (first.key or "").count(" ") or len(first.key or "") > 3
+            )
             parts.append(last if function else Node("relation", (first, last), one.relations[-1]))
         elif one.relations and first.free and first.key is None and first.op != "tuple":
             parts.append(Node("relation", (first, last), one.relations[-1]))
@@ -130,6 +139,12 @@ def _interval(one: Statement) -> Node | None:
         sides, marks = [Node("neg", (_INFINITY,)), *sides], ["<", *marks]
     elif len(sides) == 2:
         sides, marks = [*sides, _INFINITY], [*marks, "<"]
-    if len(sides) != 3 or not sides[1].key or sides[0].free or sides[2].free or {">", "≥"} & set(marks):
+    if (
+        len(sides) != 3
+        or not sides[1].key
+        or sides[0].free
+        or sides[2].free
+        or {">", "≥"} & set(marks)
+    ):
         return None
     return Node("interval", (sides[0], sides[2]), "(["[marks[0] == "≤"] + ")]"[marks[1] == "≤"])

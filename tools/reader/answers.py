@@ -77,7 +77,12 @@ def unwrapped(answer: str) -> str:
             answer = answer.rstrip(".。").strip()
         for opener, closer in _WRAPPERS:
             inner = answer[len(opener) : -len(closer)]
-            if answer.startswith(opener) and answer.endswith(closer) and inner and closer not in inner.replace(r"\$", ""):
+            if (
+                answer.startswith(opener)
+                and answer.endswith(closer)
+                and inner
+                and closer not in inner.replace(r"\$", "")
+            ):
                 answer = inner
         if not re.search(r"[\w)]\*\*[\w(-]", answer):
             answer = answer.replace("**", "")

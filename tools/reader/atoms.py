@@ -139,7 +139,12 @@ def _subscripted(p: "Parser", tree: Node) -> Node:
 def _named(p: "Parser") -> Node:
     token = p.take()
     name = token.text
-    if p.token.kind == "number" and not p.token.gap and not token.typeset and p.token.text.isdigit():
+    if (
+        p.token.kind == "number"
+        and not p.token.gap
+        and not token.typeset
+        and p.token.text.isdigit()
+    ):
         return p.node("index", token.start, simple(p), name=name)
     while p.accept("post", "'"):
         name += "'"
@@ -149,14 +154,30 @@ def _named(p: "Parser") -> Node:
         return p.node("call", token.start, tree.args[0], p.script(), name=_COUNTERS[name])
     if tree.op == "symbol" and name in p.notation.constants:
         return p.node("constant", token.start, name=name)
+    if p.at("op", "^") and (name in "fgh" or name in p.notation.functions) and _is_iterate(p):
+        p.take()
+        tree = p.node("symbol", token.start, name=f"{tree}^({p.script()})")
+        return p.node("apply", token.start, *_arguments(p), name=tree.name)
     square = p.at("open", "[") and name in ("E", "Var", "P")
     if not square and (not p.at("open", "(") or not _is_applied(p, tree)):
         return tree
     args = _arguments(p)
-    if name in ("C", "P") and tree.op == "symbol" and _counts(args) and name not in p.notation.functions:
+    if (
+        name in ("C", "P")
+        and tree.op == "symbol"
+        and _counts(args)
+        and name not in p.notation.functions
+    ):
         if not p.fork("counting"):
             return p.node("call", token.start, *args, name=_COUNTERS[name])
     return p.node("apply", token.start, *args, name=str(tree))
+
+
+def _is_iterate(p: "Parser") -> bool:
+    """`f^{-1}(x)` or `f^2(x)`, which is a function of its own."""
+    texts = [token.text for token in p.tokens[p.position + 1 : p.position + 8]]
+    after = texts.index("}") + 1 if texts[0] == "{" and "}" in texts else 1 + (texts[0] == "-")
+    return texts[after : after + 1] == ["("]
 
 
 def _is_count(p: "Parser", tree: Node) -> bool:
@@ -270,22 +291,29 @@ def _function(p: "Parser") -> Node:
         name, power = _INVERSES[name], None
     if p.token.text in ("(", "[", r"\{") and p.token.kind == "open":
         args = bracketed(p).args
-        if p.at("op", "^") and name not in symbols.NEED_BRACKETS and len(args) == 1 and p.fork("argument"):
-            args = (p.suffixes(args[0]),)
+        goes_on = p.at("op", "^") or (
+            p.starts_factor() and p.token.kind in ("open", "symbol", "constant")
+        )
+        if goes_on and name not in symbols.NEED_BRACKETS and len(args) == 1 and p.fork("argument"):
+            args = (_extended(p, p.suffixes(args[0])),)
     else:
         args = (_bare_argument(p),)
     tree = p.node("call", token.start, *args, *([base] if base else []), name=name)
     return tree if power is None else p.node("pow", token.start, tree, power)
 
 
+def _extended(p: "Parser", first: Node, *kinds: str) -> Node:
+    factors = [first]
+    while p.starts_factor() and p.token.kind in (kinds or ("open", "symbol", "constant")):
+        factors.append(p.power())
+    return first if len(factors) == 1 else p.node("mul", first.start, *factors)
+
+
 def _bare_argument(p: "Parser") -> Node:
     """The `2x` of `sin 2x cos x`."""
     if p.at("op", "-"):
         return p.script()
-    factors = [p.power()]
-    while p.starts_factor() and p.token.kind in ("symbol", "constant"):
-        factors.append(p.power())
-    tree = factors[0] if len(factors) == 1 else p.node("mul", factors[0].start, *factors)
+    tree = _extended(p, p.power(), "symbol", "constant")
     if p.at("op", "/") and p.peek().kind == "number" and p.fork("argument"):
         p.take()
         tree = p.node("div", tree.start, tree, simple(p))

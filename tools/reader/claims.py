@@ -1,13 +1,13 @@
 """Claims: what a step says, where it says it, and how firmly."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.tokens import narrow
-from thinkpause.tools.reader.tree import UNKNOWN, Node
+from thinkpause.tools.reader.tree import UNKNOWN, Exact, Node
 
 Kind = Literal[
     "calculation",
@@ -25,7 +25,7 @@ ORDERS = frozenset("<>≤≥")
 _WINDOW = 300
 
 
-@dataclass
+@dataclass(eq=False)
 class Step:
     """One step of a solution, as given to the checker."""
 
@@ -36,6 +36,9 @@ class Step:
     observation: str | None = None
     chinese: bool = False
     """Whether the solution is in Chinese, as its hints then are."""
+    claims: list["Claim"] = field(default_factory=list, repr=False)
+    numbers: list[Exact] = field(default_factory=list, repr=False)
+    """Every number that is written in digits."""
 
     @cached_property
     def lowered(self) -> str:

@@ -85,7 +85,11 @@ class Parser(Cursor):
             if mark.text in ("*", "of"):
                 factors.append(self.signed())
                 continue
-            left = factors[0] if len(factors) == 1 else Node("mul", tuple(factors), "", start, mark.start)
+            left = (
+                factors[0]
+                if len(factors) == 1
+                else Node("mul", tuple(factors), "", start, mark.start)
+            )
             right = self.signed()
             loose = mark.text == "÷" or mark.gap
             if loose and self.at("op", "/") and not self.token.gap and not self.fork("fraction"):
@@ -146,7 +150,7 @@ class Parser(Cursor):
             if token.kind == "op" and token.text == "^":
                 self.take()
                 tree = self._raised(tree)
-            elif token.kind == "post" and token.text != "'":
+            elif token.kind == "post" and token.text not in "'∘":
                 self.take()
                 if token.text == "!":
                     name = "factorial2" if self.accept("post", "!") else "factorial"
@@ -177,7 +181,7 @@ class Parser(Cursor):
 
     def _raised(self, base: Node) -> Node:
         braced = self.at("open", "{") and self.peek(2).text == "}"
-        if (self.peek() if braced else self.token).text == "°":
+        if (self.peek() if braced else self.token).text in ("°", "∘"):
             for _ in range(3 if braced else 1):
                 self.take()
             return self.node("degree", base.start, base)
@@ -201,7 +205,7 @@ class Parser(Cursor):
                 tree = self.node("mul", tree.start, tree, atoms.simple(self))
         else:
             tree = atoms.bracketed(self) if token.kind == "open" else atoms.atom(self)
-        if exponent and self.at("op", "^") and self.peek().text != "°":
+        if exponent and self.at("op", "^") and self.peek().text != "∘":
             self.take()
             tree = self._raised(tree)
         self.depth -= 1

@@ -20,7 +20,7 @@ _GIVES = (
 _GCD = r"(?:greatest common (?:divisor|factor)(?: \(gc[df]\))?|gc[df])"
 _LCM = r"(?:(?:least|lowest|smallest) common multiple(?: \(lcm\))?|lcm)"
 
-# A, B and C are operands, and R is the result. On the right is how the result is computed, or,
+# A to D are operands, and R is the result. On the right is how the result is computed, or,
 # after a question mark, the name of a fact about the operands.
 TEMPLATES = {
     f"sum of A and B {_IS} R": "A + B",
@@ -66,6 +66,14 @@ TEMPLATES = {
     r"^A is (?:not (?:a )?prime|composite)(?: number)?(?= ?[.,()]|$| and| so)": "?composite",
     "^A is (?:also |indeed )?a perfect square": "?square",
     "^A is not a perfect square": "?nonsquare",
+    r"^(?:out )?of (?:the |these |those )?A[a-z ]*,(?: there are)? B[a-z ]*?,? and the (?:remaining|other) C": "?parts",
+    "A[a-z ]* (?:is |are )?(?:split|divided|broken|splits) (?:up )?into (?:parts of )?B and C": "?parts",
+    "A[a-z ]* (?:is |are )?(?:split|divided|broken|splits) (?:up )?into (?:parts of )?B, C,? and D": "?parts",
+    "A(?: in total| in all| altogether)[,:] B and C(?= ?[.;]|$)": "?parts",
+    "[共有]A[^。]{0,6}其中[^。]{0,6}B[^。]{0,4}[其剩]余[^。]{0,6}C": "?parts",
+    "probabilities of (?:all )?(?:the )?(?:two|possible) outcomes are A and B": "?distribution",
+    "probabilities of (?:all )?(?:the )?(?:three |possible )?outcomes are A, B,? and C": "?distribution",
+    "distribution[a-z ]* (?:is|probabilities):? A, B,? (?:and )?C(?= ?[.;]|$)": "?distribution",
     "^A[能可]以?被B整除": "?divisible",
     "^A不能被B整除": "?indivisible",
     "^A是B的倍数": "?divisible",
@@ -78,7 +86,7 @@ _HOLE = "\ue000"
 _TYPESETTING = re.compile(r"\\[()\[\]]|\$|\*\*|\\boxed|[{}\ue000]")
 _ANY = re.compile(
     rf"{_HOLE},? ?(?:is|equal|giv|yield|mak|leav|has|result|com|simpl|which|to |and |we |w\w+ be|d[io]|"
-    r"get|you|tog|[得是为的结能可不])"
+    r"get|you|tog|[得是为的结能可不])|其中|distrib"
 )
 _GOES_ON = re.compile(
     r" ?(?:more|less|fewer|greater|smaller|larger|times|away|short|digits?|of\b|out of|in base|mod|"
@@ -98,7 +106,9 @@ def _templates() -> list[_Template]:
     made = []
     for wording, formula in TEMPLATES.items():
         slots = "".join(re.findall("[A-Z]", wording))
-        pattern = re.sub("[A-Z]", f" ?({_HOLE}) ?" if not wording.isascii() else f"({_HOLE})", wording)
+        pattern = re.sub(
+            "[A-Z]", f" ?({_HOLE}) ?" if not wording.isascii() else f"({_HOLE})", wording
+        )
         meaning = formula[1:] if formula[0] == "?" else read_expression(formula)
         made.append(_Template(re.compile(pattern.lstrip("^")), slots, meaning, wording[0] == "^"))
     return made
@@ -112,7 +122,9 @@ def spoken_claims(step: Step, spans: list[Span], notation: Notation) -> Iterator
     for template in _templates():
         for match in template.pattern.finditer(outline):
             at = match.start()
-            if template.opens_clause and not cues.OPENS_CLAUSE.search(outline[max(0, at - 15) : at]):
+            if template.opens_clause and not cues.OPENS_CLAUSE.search(
+                outline[max(0, at - 15) : at]
+            ):
                 continue
             if match.end() in used or _GOES_ON.match(outline, match.end()):
                 continue
@@ -137,7 +149,9 @@ def _outline(step: Step, spans: list[Span]) -> tuple[str, dict[int, Span]]:
     return _HOLE.join(parts), holes
 
 
-def _fill(step: Step, template: _Template, spans: dict[str, Span], notation: Notation) -> Claim | None:
+def _fill(
+    step: Step, template: _Template, spans: dict[str, Span], notation: Notation
+) -> Claim | None:
     operands: dict[str, Node] = {}
     for slot, span in spans.items():
         if any(token.kind in ("symbol", "name") for token in span.tokens):

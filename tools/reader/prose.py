@@ -84,6 +84,8 @@ def _is_word(letter: Token, before: Token, after: Token, then: Token) -> bool:
         return True
     if text in "sh" and before.text == "/" and not letter.gap:
         return False
+    if before.text == "(" and text == "A":
+        return after.kind == "word" and after.text not in ("or", "and")
     if text in "aAI" and after.gap and after.kind in ("word", "number", "money"):
         return before.kind not in _LINKS and (before.kind != "number" or letter.gap)
     if before.kind == "word" and before.text.lower() not in words.CLAUSE_WORDS:
@@ -106,6 +108,8 @@ def _operators(tokens: list[Token]) -> list[Token]:
             token.kind, token.text = found[0]
             index += found[1] - 1
             token.end = tokens[index - 1].end
+        elif word in ("or", "and") and _is_event(out, tokens[index : index + 2]):
+            token.kind, token.text = "op", "∪" if word == "or" else "∩"
         elif word == "of" and _is_share(out) and _starts_operand(tokens, index):
             token.kind, token.text = "op", "of"
         elif last.kind in ("number", "close", "vulgar", "scale"):
@@ -121,6 +125,12 @@ def _operators(tokens: list[Token]) -> list[Token]:
             continue
         out.append(token)
     return out
+
+
+def _is_event(out: list[Token], following: list[Token]) -> bool:
+    """The middle of `P(A or B)`."""
+    texts = [token.text for token in (*out[-3:], *following)]
+    return len(texts) == 5 and texts[:2] == ["P", "("] and texts[4] == ")"
 
 
 def _is_share(out: list[Token]) -> bool:
@@ -191,7 +201,9 @@ def _phrase(phrase: list[Token], out: list[Token], following: list[Token]) -> No
         out.append(Token("unit", "per", before.start, before.end, False, before.typeset))
         _after_operand(phrase, out, following)
     elif before.kind in _LINKS and before.text != ":":
-        size = next((i for i, word in enumerate(phrase) if _breaks(word, in_name=True)), len(phrase))
+        size = next(
+            (i for i, word in enumerate(phrase) if _breaks(word, in_name=True)), len(phrase)
+        )
         out.append(_merged("name" if size else "junk", phrase[: size or 1]))
         if size < len(phrase):
             _before_operand(phrase[size:], out, following)
@@ -277,9 +289,13 @@ def _before_operand(
         or _breaks(phrase[-1])
     )
     called = after.text == "(" and not after.gap and last.isascii() and not after.typeset
-    if (after.kind in _LINKS and after.text != ":" and not signed) or (called and not _breaks(phrase[-1])):
+    if (after.kind in _LINKS and after.text != ":" and not signed) or (
+        called and not _breaks(phrase[-1])
+    ):
         size = 1
-        while size < min(len(phrase), _LONGEST_NAME) and not _breaks(phrase[-size - 1], in_name=True):
+        while size < min(len(phrase), _LONGEST_NAME) and not _breaks(
+            phrase[-size - 1], in_name=True
+        ):
             size += 1
         edge.end = phrase[-size].start
         out.append(_merged("name", phrase[-size:]))
@@ -287,5 +303,7 @@ def _before_operand(
         noun = phrase[-2].text.lower() if len(phrase) > 1 else ""
         if attached or noun not in words.PLAIN_OF:
             edge.kind = "doubt"
-    elif last in words.OPERAND_TAKERS or (not last.isascii() and last.endswith(("的", "负", "根号"))):
+    elif last in words.OPERAND_TAKERS or (
+        not last.isascii() and last.endswith(("的", "负", "根号"))
+    ):
         edge.kind = "doubt"

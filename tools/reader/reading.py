@@ -1,28 +1,20 @@
 """The reader's last stage: a step's text to its claims, in order."""
 
-from dataclasses import dataclass
-
 from thinkpause.tools.reader.claims import Claim, Step, kind_of
 from thinkpause.tools.reader.cursor import Notation
 from thinkpause.tools.reader.phrases import spoken_claims
 from thinkpause.tools.reader.spans import Span, find_spans
 from thinkpause.tools.reader.statements import statement
 from thinkpause.tools.reader.tokens import Token, tokenize
-from thinkpause.tools.reader.tree import Exact, Node
+from thinkpause.tools.reader.tree import Node
 
 _WORKING = frozenset({"op", "command", "function"})
 
 
-@dataclass(slots=True)
-class Reading:
-    claims: list[Claim]
-    numbers: list[Exact]
-    """Every number written in digits."""
-
-
-def read_step(step: Step, notation: Notation) -> Reading:
+def read_step(step: Step, notation: Notation) -> list[Claim]:
+    """Fills in the step's claims and numbers. What it returns ends with the `text` claim."""
     tokens = tokenize(step.text)
-    numbers = [token.number for token in tokens if token.kind in ("number", "vulgar")]
+    step.numbers = [token.number for token in tokens if token.kind in ("number", "vulgar")]
     notes = []
     if "<<" in step.text:
         notes = [_note(step, tokens, at) for at, token in enumerate(tokens) if token.kind == "note"]
@@ -36,8 +28,8 @@ def read_step(step: Step, notation: Notation) -> Reading:
     for claim, following in zip(claims, [*claims[1:], None], strict=False):
         claim.lead_start, done = min(done, claim.start), claim.end
         claim.next_start = max(done, following.start) if following else len(step.text)
-    claims.append(Claim(step, "text", 0, len(step.text), lead_start=done))
-    return Reading(claims, numbers)
+    step.claims = claims
+    return [*claims, Claim(step, "text", 0, len(step.text), lead_start=done)]
 
 
 def _says_something(span: Span) -> bool:

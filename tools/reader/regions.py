@@ -53,7 +53,11 @@ def _closing_dollar(text: str, start: int) -> int | None:
     inside = text[start + 1 : match.start()]
     priced = _AMOUNT.match(inside.lstrip())
     if _LATEX.search(inside):
-        return None if priced and inside[-1] == " " and _AMOUNT.match(text, match.end()) else match.start()
+        return (
+            None
+            if priced and inside[-1] == " " and _AMOUNT.match(text, match.end())
+            else match.start()
+        )
     if _PROSE.search(inside) or not inside.strip():
         return None
     if priced and (_AMOUNT.match(text, match.end()) or inside.rstrip()[-1] in "=+-*/×x("):

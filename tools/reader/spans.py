@@ -124,7 +124,9 @@ def _runs_on(before: Token, breaks: set[str], after: Token) -> bool:
         return after.kind == "op"
     if breaks == {"inline"} and "word" in (before.kind, after.kind):
         return True
-    if after.text == "pmod" or (breaks == {"inline"} and after.kind == "post" and after.text == "%"):
+    if after.text == "pmod" or (
+        breaks == {"inline"} and after.kind == "post" and after.text == "%"
+    ):
         return True
     if after.kind != "op" or after.text == ":":
         return False

@@ -106,7 +106,9 @@ def read_maths(text: str, notation: Notation | None = None) -> list[Statement]:
 
 
 def _read_all(text: str, notation: Notation, *, typeset: bool) -> list[Statement]:
-    tokens = tokenize(_JOINER.sub(lambda m: ",".ljust(len(m[0])), text), typeset=typeset, whole=True)
+    tokens = tokenize(
+        _JOINER.sub(lambda m: ",".ljust(len(m[0])), text), typeset=typeset, whole=True
+    )
     if not _balanced(tokens):
         raise Unreadable("its brackets do not match")
     written = [token for token in tokens if token.kind in ("word", "note", "junk")]
@@ -121,7 +123,9 @@ def _read_all(text: str, notation: Notation, *, typeset: bool) -> list[Statement
     return [statement(span, notation, strict=True) for span in spans]
 
 
-_JOINER = re.compile(r"\\text\s?\{\s*(?:and|or|或|和)\s*\}|(?<![A-Za-z\\])(?:and|or)(?![A-Za-z])|或者?|[和且]")
+_JOINER = re.compile(
+    r"\\text\s?\{\s*(?:and|or|或|和)\s*\}|(?<![A-Za-z\\])(?:and|or)(?![A-Za-z])|或者?|[和且]"
+)
 
 
 def _balanced(tokens: list[Token]) -> bool:

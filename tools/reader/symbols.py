@@ -46,7 +46,9 @@ MARKS: dict[str, tuple[str, str]] = {
     **_table("op", {"+": "+", "-": "-", "*": r"* × · ⋅ ∙ • ✕ \times \cdot \ast \*", "/": "/ ⁄"}),
     **_table("op", {"÷": r"÷ \div", "^": "^", "_": "_", "±": r"± \pm", "∓": r"∓ \mp"}),
     **_table("op", {"mod": r"\bmod \mod", ":": ": ∶ ：", "∪": r"∪ \cup", "∩": r"∩ \cap"}),
-    **_table("post", {"!": "!", "%": r"% \%", "°": r"° º \circ \degree", "'": r"' ′ \prime"}),
+    **_table(
+        "post", {"!": "!", "%": r"% \%", "°": r"° º \degree", "∘": r"∘ \circ", "'": r"' ′ \prime"}
+    ),
     **_table("rel", {"=": "= ==", "≈": r"≈ ≒ \approx \simeq \doteq", "≠": r"≠ \ne \neq"}),
     **_table("rel", {"<": r"< \lt", ">": r"> \gt", "≡": r"≡ \equiv", "∈": r"∈ \in"}),
     **_table("rel", {"≤": r"≤ <= ⩽ ≦ \le \leq \leqslant", "≥": r"≥ >= ⩾ ≧ \ge \geq \geqslant"}),
@@ -61,7 +63,7 @@ MARKS: dict[str, tuple[str, str]] = {
     **_table("bar", {"|": r"| \vert \lvert \rvert \mid \| \Vert \lVert \rVert"}),
     **_table("comma", {",": ", ， 、"}),
     **_table("stop", {".": r". 。 ; ? ！ — ∴ ∵ \therefore \because \forall \exists \item"}),
-    **_table("stop", {"#": "# ` \" “ ” 【 】 「 」 ✓ ✔ ① ② ③ ④ ⑤ ⑥"}),
+    **_table("stop", {"#": '# ` " “ ” 【 】 「 」 ✓ ✔ ① ② ③ ④ ⑤ ⑥'}),
     **_table("soft", {"row": "\\\\", "quad": r"\quad \qquad", "&": "&"}),
     **_table("dots", {"…": r"… ⋯ \dots \ldots \cdots \dotsb \dotsc \dotsm"}),
     **_table("money", {"$": r"$ \$", "€": "€", "£": r"£ \pounds", "¥": "¥ ￥", "₹": "₹"}),
@@ -75,9 +77,12 @@ MARKS: dict[str, tuple[str, str]] = {
     **_table("accent", {"bar": r"\overline \bar", "hat": r"\hat \widehat \tilde \dot"}),
     **_table("accent", {"vec": r"\vec \overrightarrow \mathbf \boldsymbol \bm \mathbb \mathcal"}),
     **{letter: ("symbol", letter) for letter in GREEK},
-    **{f"\\{name}": ("symbol", letter) for letter, names in GREEK.items() for name in names.split()},
+    **{
+        f"\\{name}": ("symbol", letter) for letter, names in GREEK.items() for name in names.split()
+    },
     **{f"\\{spelling}": ("function", name) for spelling, name in FUNCTIONS.items()},
     r"\mod": ("op", "mod"),
+    r"\sqrt": ("command", "sqrt"),
     r"\Pr": ("symbol", "P"),
 }
 SILENT = frozenset(

@@ -34,7 +34,7 @@ _TOKEN = re.compile(
 )
 _MARKER = re.compile(
     r"[ \t]*(?:[-*•+>#]+[ \t]+(?![^\n=]{0,12}[a-z)] ?[-+=]|\d[a-z]\b)|\*\*)*"
-    r"(?:(?:[Ss]tep|步骤|第) ?\d+ ?步?[:：.]|\d{1,2}[.)](?=[ \t])|\d{1,2}、|\(\d{1,2}\)(?! ?[-+*/×÷^=(]))?"
+    r"(?:(?:[Ss]tep|步骤|第) ?\d+ ?步?[:：.]|\d{1,2}[.)](?=[ \t])|\d{1,2}、|\(\d{1,2}\)(?! ?[-+*/×÷^(]|=| = [^=\n]*$))?"
 )
 _SEPARATORS = re.compile(r"[^0-9.eE+-]")
 _VOWEL = re.compile("[aeiou]")
@@ -184,7 +184,9 @@ class _Lexer:
         if name in symbols.NEED_BRACKETS or (quoted and name == "sec"):
             return False
         after = self.text[token.end : token.end + 4].lstrip(" ")
-        return token.typeset or bool(after and (after[0] not in ".,=+*/)" and not after[:2].isalpha()))
+        return token.typeset or bool(
+            after and (after[0] not in ".,=+*/)" and not after[:2].isalpha())
+        )
 
     def _is_algebra(self, token: Token) -> bool:
         """Whether a run of letters is a product of symbols, or a segment, and not a word."""
@@ -196,9 +198,18 @@ class _Lexer:
         if token.typeset:
             if run in ("cm", "kg", "km", "mm") and self.tokens and self.tokens[-1].kind == "number":
                 return False
-            return len(run) < 4 or run.isupper() or run in "abcdefg wxyz pqrs" or not _VOWEL.search(run)
+            return (
+                len(run) < 4
+                or run.isupper()
+                or run in "abcdefg wxyz pqrs"
+                or not _VOWEL.search(run)
+            )
         lower = run.lower()
-        if len(run) > 3 or lower in words.UNITS or (lower in words.SHORT_WORDS and run[1:].islower()):
+        if (
+            len(run) > 3
+            or lower in words.UNITS
+            or (lower in words.SHORT_WORDS and run[1:].islower())
+        ):
             return False
         if run in ("AM", "PM"):
             return False

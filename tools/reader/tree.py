@@ -134,7 +134,9 @@ def replace(node: Node, old: Node, new: Node) -> Node:
     if node is old:
         return new
     args = tuple(replace(arg, old, new) for arg in node.args)
-    return node if all(a is b for a, b in zip(args, node.args, strict=True)) else node.with_args(*args)
+    return (
+        node if all(a is b for a, b in zip(args, node.args, strict=True)) else node.with_args(*args)
+    )
 
 
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:

@@ -8,7 +8,9 @@ def _set(words: str) -> frozenset[str]:
 OPERATORS: dict[str, tuple[str, str]] = {
     **dict.fromkeys(["plus", "added to", "加", "加上"], ("op", "+")),
     **dict.fromkeys(["minus", "take away", "减", "减去"], ("op", "-")),
-    **dict.fromkeys(["times", "multiplied by", "multiplied with", "乘", "乘以", "乘上"], ("op", "*")),
+    **dict.fromkeys(
+        ["times", "multiplied by", "multiplied with", "乘", "乘以", "乘上"], ("op", "*")
+    ),
     **dict.fromkeys(["divided by", "除以"], ("op", "÷")),
     **dict.fromkeys(["to the power of", "raised to the power of", "to the power"], ("op", "^")),
     **dict.fromkeys(["mod", "modulo"], ("op", "mod")),
@@ -56,7 +58,9 @@ PLAIN_OF = _set(
     increase decrease savings capacity consists maximum minimum probability revenue"""
 )
 """Nouns after which "of" only introduces a figure: "a total of 3 + 4 = 7"."""
-RESULT_MODIFIERS = _set("than squared cubed factorial halves thirds quarters fifths tenths 倍 分之 成 折")
+RESULT_MODIFIERS = _set(
+    "than squared cubed factorial halves thirds quarters fifths tenths 倍 分之 成 折"
+)
 """A number before one of these is not the whole result: "= 3 more than 4"."""
 
 MEASURE_WORDS = _set(

@@ -1,0 +1,127 @@
+"""What a side means once the solution's definitions are applied to it."""
+
+from collections.abc import Iterator
+from itertools import islice, product
+
+from thinkpause.tools.ledger import Binding, Ledger, Relation
+from thinkpause.tools.maths import statistics
+from thinkpause.tools.maths.evaluate import Point
+from thinkpause.tools.maths.functions import Number
+from thinkpause.tools.reader import cues
+from thinkpause.tools.reader.tree import Node, number, rewrite, substitute
+
+_MOST_VALUES = 4
+_MOST_SETTINGS = 24
+_DEEPEST_CALL = 4
+
+
+def definition_of(name: str, known: Ledger) -> Relation | None:
+    """The one definition that a function has. The problem's outranks the solution's rewritings."""
+    found = known.functions[name]
+    given = [relation for relation in found[:4] if relation.line.status == "given"]
+    sources = {
+        id(relation.line) for relation in given or found[-8:] if relation.line.status != "confirmed"
+    }
+    if len(sources) != 1 or (not given and len(found) > 8):
+        return None
+    chosen = (given or found)[0]
+    claim = chosen.line.claim
+    if (
+        chosen.line.faulty
+        or cues.RESTRICTS.match(claim.after)
+        or (not given and chosen.line.scope != known.scope)
+    ):
+        return None
+    conditional = cues.CASE.search(claim.before) or cues.CONDITION_ON.search(claim.before)
+    return None if conditional or claim.mood == "doubted" else chosen
+
+
+def applied(tree: Node, known: Ledger, depth: int = 0) -> Node:
+    """The tree with defined functions, their derivatives, and moments of sums written out."""
+    if not any(mark in name for name in tree.free for mark in "('/_"):
+        return tree
+
+    def change(node: Node) -> Node:
+        if node.op == "symbol" and ("'" in node.name or "/d" in node.name):
+            return _derivative_of_variable(node, known)
+        if node.op not in ("apply", "index"):
+            return node
+        name = node.name.rstrip("'")
+        definition = definition_of(name + "_" * (node.op == "index"), known)
+        if (
+            definition is None
+            or len(definition.left.args) != len(node.args)
+            or depth > _DEEPEST_CALL
+        ):
+            return _independent(statistics.expanded(node), known)
+        body = applied(definition.right, known, depth + 1)
+        parameters = [arg.name for arg in definition.left.args]
+        for _ in range(min(2, len(node.name) - len(name))):
+            body = Node("derivative", (body,), parameters[0])
+        values = {p: arg for p, arg in zip(parameters, node.args, strict=True) if arg.key != p}
+        if len(node.name) - len(name) > 1 or sum(1 for _ in body.walk()) > 200:
+            return node
+        return Node("group", (substitute(body, values),), "", node.start, node.end)
+
+    return rewrite(tree, change)
+
+
+def _independent(tree: Node, known: Ledger) -> Node:
+    if not known.has_trait("independent"):
+        return tree
+    return rewrite(
+        tree, lambda node: number(0) if node.op == "apply" and node.name == "Cov" else node
+    )
+
+
+def _derivative_of_variable(node: Node, known: Ledger) -> Node:
+    """`dy/dx` or `y'`, where `y` has one definition in terms of one unknown."""
+    name = node.name[1:].partition("/")[0] if "/" in node.name else node.name.removesuffix("'")
+    found = known.bindings[name]
+    if not found or len({id(b.line) for b in found[:6] if b.line.status != "confirmed"}) != 1:
+        return node
+    body = found[0].tree
+    if len(body.free) != 1 or ("/" not in node.name and not known.has_trait("derivatives")):
+        return node
+    (variable,) = body.free
+    if len(variable) > 1:
+        return node
+    if "/" in node.name and not node.name.endswith(f"/d{variable}"):
+        return node
+    return Node("derivative", (body,), variable, node.start, node.end)
+
+
+def values_of(name: str, known: Ledger) -> list[Binding]:
+    """The latest few distinct values that a name has had, newest first."""
+    found: dict[Number, Binding] = {}
+    history = known.bindings[name]
+    for binding in (*reversed(history[-3 * _MOST_VALUES :]), *history[:1]):
+        if binding.value is not None:
+            found.setdefault(binding.value, binding)
+    return list(found.values())
+
+
+def settings(names: frozenset[str], known: Ledger) -> Iterator[Point]:
+    """Ways of giving every name one of the values that it has had, the latest first."""
+    ordered = sorted(names)
+    choices = [[b.value for b in values_of(name, known) if b.value is not None] for name in ordered]
+    for values in islice(product(*choices), _MOST_SETTINGS):
+        yield dict(zip(ordered, values, strict=True))
+
+
+def with_values(tree: Node, point: Point) -> Node:
+    return substitute(tree, {name: as_tree(value) for name, value in point.items()})
+
+
+def as_tree(value: Number) -> Node:
+    from fractions import Fraction
+
+    if isinstance(value, complex):
+        return Node(
+            "add",
+            (as_tree(value.real), Node("mul", (as_tree(value.imag), Node("constant", name="i")))),
+        )
+    if isinstance(value, float):
+        # Kept inexact, so that it is compared with a tolerance.
+        return Node("mul", (number(Fraction(value)), Node("call", (number(0),), "exp")))
+    return number(value)

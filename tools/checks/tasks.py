@@ -1,0 +1,64 @@
+"""What the problem asks, where that is to solve equations that it states."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from thinkpause.tools.checks import entailment
+from thinkpause.tools.ledger import Ledger
+from thinkpause.tools.maths.functions import Number
+from thinkpause.tools.maths.roots import roots
+from thinkpause.tools.reader import cues
+from thinkpause.tools.reader.claims import Claim
+from thinkpause.tools.reader.tree import Node, difference
+
+
+@dataclass(frozen=True)
+class Task:
+    equations: tuple[Claim, ...] = ()
+    """As many as there are unknowns, or none if the problem is of another kind."""
+    unknowns: frozenset[str] = frozenset()
+    wants_all: bool = False
+    """Every real root is wanted: the problem puts no condition on them."""
+
+    @cached_property
+    def zero(self) -> Node:
+        return difference(*self.equations[0].sides)
+
+    @cached_property
+    def real_roots(self) -> list[Number]:
+        """Those of a single equation that is not periodic."""
+        if len(self.unknowns) != 1 or not entailment.is_algebraic(self.zero):
+            return []
+        return list(roots(self.zero, min(self.unknowns)).real)
+
+
+def task_of(known: Ledger) -> Task:
+    if "task" not in known.fixed:
+        known.fixed["task"] = _read_task(known)
+    task = known.fixed["task"]
+    assert isinstance(task, Task)
+    return task
+
+
+def _read_task(known: Ledger) -> Task:
+    text = known.problem.lowered
+    stated = [claim for claim in known.given_claims if claim.relations and claim.free]
+    equations = tuple(claim for claim in stated if claim.relations == ("=",) and not claim.partial)
+    unknowns = frozenset[str]().union(*(claim.free for claim in equations))
+    if (
+        not cues.ASKS_SOLVE.search(text)
+        or len(equations) != len(unknowns)
+        or cues.NOT_PLAIN_SOLVING.search(text)
+    ):
+        return Task()
+    if any(len(name) > 1 and "_" not in name for name in unknowns) or not all(
+        c.readable for c in stated
+    ):
+        return Task()
+    if not all(entailment.is_scalar(*claim.sides) and claim.modulus is None for claim in equations):
+        return Task()
+    return Task(
+        equations,
+        unknowns,
+        len(stated) == len(equations) == 1 and not cues.RESTRICTS_ROOTS.search(text),
+    )
