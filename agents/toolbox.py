@@ -1,8 +1,11 @@
 """Runs the Solver's tool calls: validated, limited in time, clipped, and never repeated."""
 
 import asyncio
+import inspect
 import re
 from collections.abc import Callable, Sequence
+from functools import lru_cache, wraps
+from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
 
 from autogen_core import CancellationToken
@@ -13,6 +16,7 @@ from thinkpause.errors import InputError, ToolError
 from thinkpause.events import Action, Step
 from thinkpause.redaction import redact
 from thinkpause.settings import explain, unknown
+from thinkpause.threads import in_daemon_thread
 from thinkpause.tools.solver_tools import maths_tools
 
 LONGEST_OBSERVATION = 1000
@@ -33,13 +37,33 @@ def ask_user(question: str) -> str:
     raise ToolError("no_user", "nobody is there to ask", "state your assumption and go on")
 
 
+@lru_cache(maxsize=16)
+def usual_tools(timeout: float, formulas: tuple[str | Path, ...]) -> tuple[Tool, ...]:
+    """The maths tools and `ask_user`, made once, since that takes as long as ten turns."""
+    return tuple(map(as_tool, [*maths_tools(timeout, formulas), ask_user]))
+
+
+def _awaitable(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function that overruns its time is left behind, and holds up neither checks nor exit."""
+    if inspect.iscoroutinefunction(function):
+        return function
+
+    @wraps(function)
+    async def threaded(**arguments: Any) -> Any:
+        return await asyncio.wrap_future(in_daemon_thread(lambda: function(**arguments)))
+
+    return threaded
+
+
 def as_tool(tool: Any) -> Tool:
     if hasattr(tool, "run_json"):
         return tool  # type: ignore[no-any-return]
     if not callable(tool):
         raise InputError(f"a tool is a function, an AutoGen tool or a tool set, not {tool!r}")
     try:
-        return FunctionTool(tool, description=(tool.__doc__ or "").strip().partition("\n")[0])
+        return FunctionTool(
+            _awaitable(tool), description=(tool.__doc__ or "").strip().partition("\n")[0]
+        )
     except (TypeError, AttributeError, KeyError):
         raise InputError(f"can't use {tool!r} as a tool: each parameter needs a type") from None
 
@@ -164,9 +188,13 @@ def _key(action: Action) -> str:
     return "".join(str(action).split())
 
 
+@lru_cache(maxsize=256)
 def _schema(tool: Tool) -> ToolSchema:
-    schema = tool.schema
-    return schema if schema.get("strict") else {k: v for k, v in schema.items() if k != "strict"}  # type: ignore[return-value]
+    """Without `"strict": false`, which some servers don't know."""
+    schema = tool.schema.copy()
+    if not schema.get("strict"):
+        schema.pop("strict", None)
+    return schema
 
 
 def _parameters(tool: Tool, required: bool = False) -> list[str]:

@@ -41,8 +41,10 @@ class Completion:
         content = message.get("content") or ""
         if isinstance(content, list):
             content = "".join(part.get("text", "") for part in content)
-        self.text += content
-        return str(content)
+        # JSON can spell half a surrogate pair, which could not be sent back.
+        text: str = content.encode("utf-8", "replace").decode("utf-8")
+        self.text += text
+        return text
 
     def _add_call(self, index: int, call: dict[str, Any]) -> None:
         known = self.calls.setdefault(index, {"id": f"call_{index}", "name": "", "arguments": ""})

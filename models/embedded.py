@@ -17,6 +17,7 @@ from thinkpause.models import weights
 from thinkpause.models.base import Reply, Request
 from thinkpause.models.endpoint import EndpointClient
 from thinkpause.settings import ModelSettings
+from thinkpause.threads import in_daemon_thread
 
 SLOTS = 8
 """Requests served at once. A slot keeps its last prompt, so roles don't evict each other's."""
@@ -66,20 +67,11 @@ def _start(name: str) -> _Engine:
 
 
 def _engine(name: str) -> Future[_Engine]:
-    """One engine for each model, started in a daemon thread so that Ctrl-C needn't wait for it."""
-
-    def start(engine: Future[_Engine]) -> None:
-        try:
-            engine.set_result(_start(name))
-        except Exception as error:
-            del _engines[name]
-            engine.set_exception(error)
-
+    """One engine for each model. One that failed to start is tried again."""
     with _engines_lock:
-        if (engine := _engines.get(name)) is None:
-            engine = _engines[name] = Future()
-            engine.set_running_or_notify_cancel()
-            threading.Thread(target=start, args=(engine,), daemon=True).start()
+        engine = _engines.get(name)
+        if engine is None or (engine.done() and engine.exception()):
+            engine = _engines[name] = in_daemon_thread(lambda: _start(name))
         return engine
 
 

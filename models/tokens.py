@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 # Many tokenizers split digits singly, and mathematics is full of them. So this errs high.
@@ -9,6 +10,7 @@ _PIECE = re.compile(r"[A-Za-z]{1,7}|[^ ]| (?=[0-9])")
 _PER_MESSAGE = 5
 
 
+@lru_cache(maxsize=2048)  # each turn's prompt repeats the last one's messages
 def estimate(text: str) -> int:
     """About how many tokens `text` takes."""
     wide_bytes = len(text.encode("utf-8", "replace")) - len(text)

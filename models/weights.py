@@ -1,13 +1,12 @@
 """Finds a model's GGUF file: on disk, on the Hugging Face hub, or by converting a checkpoint."""
 
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
-from rich.console import Console
-from rich.progress import Progress
 
 from thinkpause.errors import InputError, ModelError
 
@@ -98,33 +97,36 @@ def _converted(checkpoint: str, quantization: str) -> Path:
     if target.exists():
         return target
     folder.mkdir(parents=True, exist_ok=True)
-    console = Console(stderr=True, markup=False)
     lock = FileLock(target.with_suffix(".lock"))
     try:
         lock.acquire(timeout=0)
     except Timeout:
-        console.print(f"Waiting for another process that is preparing {checkpoint}.")
+        print(f"Waiting for another process that is preparing {checkpoint}.", file=sys.stderr)
         lock.acquire()
     try:
         if not target.exists():
-            console.print(f"Preparing {checkpoint}. This happens once.")
-            _convert(checkpoint, quantization, target, console)
+            print(f"Preparing {checkpoint}. This happens once.", file=sys.stderr)
+            _convert(checkpoint, quantization, target)
     finally:
         lock.release()
     return target
 
 
-def _convert(checkpoint: str, quantization: str, target: Path, console: Console) -> None:
+def _convert(checkpoint: str, quantization: str, target: Path) -> None:
+    from tqdm import tqdm
+
     from thinkpause.models import convert
 
     files = {file: _download(f"{_OWNER}/{checkpoint}", file) for file in convert.FILES}
     partial = target.with_suffix(".partial")
     try:
-        with Progress(console=console, transient=True, redirect_stdout=False) as progress:
-            bar = progress.add_task("Converting", total=None)
-            convert.convert(
-                files, partial, quantization, lambda n: progress.update(bar, total=n, advance=1)
-            )
+        with tqdm(desc="Converting", unit=" tensors", leave=False) as bar:
+
+            def tick(total: int) -> None:
+                bar.total = total
+                bar.update()
+
+            convert.convert(files, partial, quantization, tick)
         partial.replace(target)
     except Exception as error:
         raise ModelError(

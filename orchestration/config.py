@@ -10,7 +10,7 @@ from autogen_core.models import ChatCompletionClient
 from thinkpause.agents.roles import Planner, Role, Router
 from thinkpause.agents.solver import Solver
 from thinkpause.agents.summarizer import Summarizer
-from thinkpause.agents.toolbox import ask_user
+from thinkpause.agents.toolbox import usual_tools
 from thinkpause.agents.verifier import Verifier
 from thinkpause.decoding import decode
 from thinkpause.errors import InputError
@@ -26,8 +26,8 @@ from thinkpause.settings import (
     RoleConfig,
     VerifierConfig,
 )
-from thinkpause.tools.solver_tools import maths_tools
 
+_SERVICES = ("wikipedia", "documents", "wolfram")
 _PATHS = ("prompt_file", "examples_file", "documents", "formulas")
 
 
@@ -124,11 +124,11 @@ class _Builder:
     def _tools(self, name: str) -> list[Any]:
         config = self._config
         formulas = [path for verifier in config.verifiers or () for path in verifier.formulas]
-        maths = maths_tools(config.run.tool_timeout, formulas)
-        if name in ("wikipedia", "documents", "wolfram"):
+        if name in _SERVICES:
             return [self._service(name)]
-        built_in = {tool.__name__: tool for tool in (*maths, ask_user)}
-        built_in |= dict.fromkeys(("maths", "wikipedia", "documents", "wolfram"), maths)  # type: ignore[arg-type]
+        usual = usual_tools(config.run.tool_timeout, tuple(formulas))
+        built_in: dict[str, Any] = dict.fromkeys(_SERVICES) | {tool.name: tool for tool in usual}
+        built_in["maths"] = [tool for tool in usual if tool.name != "ask_user"]
         found = plugins.load(name, "tools", built_in)
         return list(found) if isinstance(found, list | tuple) else [found]
 

@@ -135,19 +135,20 @@ class Run:
         state = self.state
         status: Status = "cancelled"
         detail = "the run was cancelled"
+        clock = asyncio.timeout(state.settings.max_seconds)
         try:
-            async with asyncio.timeout(state.settings.max_seconds):
+            async with clock:
                 await self._begin(opening, change)
                 await self._loop()
         except Stop as stop:
             status, detail = stop.status, stop.detail
-        except TimeoutError:
-            status, detail = "budget", f"the run used its {state.settings.max_seconds:g} s"
         except ModelError as error:
             status, detail = "model_error", str(error)
         except Exception as error:
-            detail = f"stopped by {type(error).__name__}: {error}"
-            raise
+            if not clock.expired():
+                detail = f"stopped by {type(error).__name__}: {error}"
+                raise
+            status, detail = "budget", f"the run used its {state.settings.max_seconds:g} s"
         finally:
             reports = state.ledger.reports if self.panel.proves else []
             state.log(ending(state.transcript, reports, status, detail, self._failure))

@@ -11,14 +11,13 @@ from thinkpause.agents.replies import Move
 from thinkpause.agents.roles import Role
 from thinkpause.agents.solver import Solver
 from thinkpause.agents.summarizer import Summarizer
-from thinkpause.agents.toolbox import Toolbox, ask_user
+from thinkpause.agents.toolbox import Toolbox, usual_tools
 from thinkpause.events import Retraction
 from thinkpause.orchestration.limits import Limits
 from thinkpause.orchestration.panel import Seat
 from thinkpause.orchestration.person import Person
 from thinkpause.orchestration.prompts import Prompter
 from thinkpause.settings import RunSettings
-from thinkpause.tools.solver_tools import maths_tools
 from thinkpause.transcript import Transcript
 
 
@@ -43,7 +42,7 @@ class State:
         checks = [check for verifier in verifiers for check in verifier.checks]
         tools = cast.solver.tools
         if tools is None:
-            tools = [*maths_tools(self.settings.tool_timeout, formulas), ask_user]
+            tools = usual_tools(self.settings.tool_timeout, tuple(formulas))
         self.toolbox = Toolbox(tools, self.settings.tool_timeout)
         self.ledger = Ledger(transcript.problem, checks, formulas)
         self.limits = Limits(self.settings, transcript)

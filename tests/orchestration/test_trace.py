@@ -51,8 +51,8 @@ def test_half_a_last_line(tmp_path):
     [
         ('"version": 1', '"version": 2', "upgrade thinkpause"),
         ("thinkpause.trace", "other", "not a thinkpause trace"),
-        ('"type": "step"', '"type": "os.system"', "line 3"),
-        ('"type": "step"', '"type" "step"', "line 3: not valid JSON"),
+        ('"type": "step"', '"type": "os.system"', "line 4"),
+        ('"type": "step"', '"type" "step"', "line 4: not valid JSON"),
         ('"index": 0', '"index": 4', "names a step that isn't there"),
     ],
 )
