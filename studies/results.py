@@ -62,8 +62,9 @@ def _up_to_cut(call: Call) -> Call:
     prefill = str(last.get("content")).rstrip() if last.get("role") == "assistant" else ""
     written = len(call.reasoning) + len(call.reply.removeprefix(prefill))
     share = max(0.0, 1 - (len(call.reply) - call.cut_at) / max(1, written))
-    tokens, seconds = math.ceil(call.usage.completion_tokens * share), call.usage.seconds * share
-    update = {"completion_tokens": tokens, "seconds": seconds, "estimated": True}
+    # Its seconds stay whole: what part of them went on the prompt is unknown.
+    tokens = math.ceil(call.usage.completion_tokens * share)
+    update = {"completion_tokens": tokens, "estimated": True}
     return call.model_copy(update={"usage": call.usage.model_copy(update=update)})
 
 

@@ -237,7 +237,9 @@ def _cost(arms: Sequence[ArmSummary]) -> Table:
                 calls, seconds = total.calls / count, total.seconds / count
                 rows.append([arm.name, role, f"{calls:.1f}", *tokens, f"{seconds:.2f}"])
     header = ("Arm", "Role", "Calls", "Tokens in", "Tokens out", "Seconds")
-    note = "Each arm is charged in full for replies that it shares. ~ marks an estimate."
+    note = (
+        "Shared replies are charged to each arm. ~ is an estimate. Seconds are for uncut replies."
+    )
     return Table("Cost of one problem", header, rows, note)
 
 
