@@ -185,8 +185,7 @@ class Operations(Json):
         written = {key: _text(fields, key) for key in ("operation", "argument", "result", "reason")}
         if not written["operation"] or not written["result"]:
             return []
-        last = case.steps[-1].operation if case.steps else None
-        before = last.result if last else self._start(case.problem)
+        before = case.steps[-1].text if case.steps else self._start(case.problem)
         return [self._step(Operation(**written, before=before), case.problem)]
 
     def _step(self, move: Operation, problem: str) -> Step:

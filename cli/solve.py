@@ -42,7 +42,9 @@ def solve_command(
         SummarizerKind | None, _option("Default: ledger on the embedded model, else model.")
     ] = None,
     protocol: Annotated[ProtocolKind | None, _option("How the Solver writes its steps.")] = None,
-    max_steps: Annotated[int | None, _option("Default: 50.", "N", min=1)] = None,
+    max_steps: Annotated[
+        int | None, _option("Default: 100; 40 on the embedded model.", "N", min=1)
+    ] = None,
     max_tokens: Annotated[int | None, _option("For the run, over all roles.", "N", min=1)] = None,
     max_seconds: Annotated[float | None, _option("For the run.", "S")] = None,
     context_tokens: Annotated[

@@ -89,7 +89,7 @@ class ModelSettings(Settings):
 class RunSettings(Settings):
     """Limits and policies of one run."""
 
-    max_steps: int = Field(50, gt=0)
+    max_steps: int = Field(100, gt=0)
     """Steps that the Solver may write, retracted ones included."""
     max_tokens: int | None = Field(None, gt=0)
     """Prompt and reply tokens over all roles."""

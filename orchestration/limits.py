@@ -52,6 +52,10 @@ class Limits:
             return Feedback(kind="limit", text=f"You have {steps} left. Work toward the answer.")
         return None
 
+    def forgive_turn(self) -> None:
+        """The endpoint failed, so the Solver has not had its turn."""
+        self.idle, self.closing = max(self.idle - 1, 0), False
+
     def after_step(self, step: Step) -> Feedback | None:
         """Tell a Solver whose calls keep failing to change course, and stop one that won't."""
         if step.action is None:

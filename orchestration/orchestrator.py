@@ -35,7 +35,7 @@ from thinkpause.transcript import Transcript
 Task = str | BaseChatMessage | Sequence[BaseChatMessage] | None
 
 # Measured on the embedded model; see docs/results.md.
-_EMBEDDED = {"prefill": True, "ladder": ("patch",), "warnings": False}
+_EMBEDDED = {"prefill": True, "ladder": ("patch",), "warnings": False, "max_steps": 40}
 
 
 class Orchestrator(Team):

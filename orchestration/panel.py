@@ -9,6 +9,7 @@ from thinkpause.agents.verifier import Layer, Verifier, overall
 from thinkpause.events import Pause, Review
 from thinkpause.findings import Verdict
 from thinkpause.orchestration import triggers
+from thinkpause.redaction import redact
 from thinkpause.settings import RunSettings
 from thinkpause.transcript import Transcript
 
@@ -138,5 +139,5 @@ class Panel:
 def _failed(seat: Seat, cause: str) -> Review:
     name = seat.verifier.name
     return Review(
-        verdict="error", verifier=name, layer=seat.layer, detail=f"{name} failed: {cause}"
+        verdict="error", verifier=name, layer=seat.layer, detail=f"{name} failed: {redact(cause)}"
     )

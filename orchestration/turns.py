@@ -98,7 +98,8 @@ class Turns:
         if self._broken > _MOST_BROKEN_REPLIES or self._overflows > bool(state.cast.summarizer):
             raise error
         state.log(Note(kind="retry", text=str(error)))
-        state.limits.idle, state.limits.closing, state.interrupted = 0, False, True
+        state.limits.forgive_turn()
+        state.interrupted = True
 
     async def take(self, step: Step) -> None:
         """Run the step's action, if it has one that has not been run, and add the step."""
