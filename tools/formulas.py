@@ -14,7 +14,7 @@ from typing import Any
 from thinkpause.errors import InputError
 from thinkpause.tools.reader.cursor import Notation
 from thinkpause.tools.reader.statements import read_maths
-from thinkpause.tools.reader.tree import Node, Unreadable, rewrite, symbol
+from thinkpause.tools.reader.tree import Node, Unreadable, rewrite, substitute, symbol
 
 FormulaFile = str | os.PathLike[str]
 _FIELDS = {
@@ -22,6 +22,8 @@ _FIELDS = {
     "also": list, "mistakes": list, "unless": list,
 }  # fmt: skip
 _OF_A_SHAPE = re.compile(r"(.+) of an? (.+)|(.+)的(.+)")
+_TELLING_LEFT = re.compile(r"(?!d/d|∫|E\(|Cov|Var\(a)[^=]*\(")
+"""A left side that says by itself which formula is meant."""
 _NOTATION = Notation(constants=frozenset("e"))
 
 
@@ -47,6 +49,10 @@ class Formula:
     def forms(self) -> list[tuple[Node, Node]]:
         """The formula and its other right forms."""
         return [self.sides, *map(sides_of, self.also)]
+
+    @cached_property
+    def slips(self) -> list[tuple[Node, Node]]:
+        return list(map(sides_of, self.mistakes))
 
     @cached_property
     def cue(self) -> re.Pattern[str]:
@@ -121,21 +127,23 @@ class Table:
         return [(quantity, formula) for quantity, shape, formula in found if shapes == {shape}]
 
     @cached_property
-    def _by_left(self) -> dict[Node, list[Formula]]:
-        found: dict[Node, list[Formula]] = {}
+    def _by_left(self) -> dict[Node, list[tuple[Formula, Node, Node, bool]]]:
+        found: dict[Node, list[tuple[Formula, Node, Node, bool]]] = {}
         for formula in self.formulas:
-            left = formula.formula.partition("=")[0].strip()
-            if "(" in left and not left.startswith(("d/d", "Var", "E(", "Cov")):
-                found.setdefault(_lettered(formula.sides[0])[0], []).append(formula)
+            for text in (formula.formula, *formula.also, *formula.mistakes):
+                if _TELLING_LEFT.match(text):
+                    left, right = sides_of(text)
+                    row = (formula, left, right, text in formula.mistakes)
+                    found.setdefault(_lettered(left)[0], []).append(row)
         return found
 
-    def starting_with(self, left: Node) -> Iterator[tuple[Formula, dict[str, Node]]]:
-        """Formulas whose left side is this one in other letters, each with the change of letters."""
-        if left.depth <= 5:
+    def starting_with(self, left: Node) -> Iterator[tuple[Formula, Node, bool]]:
+        """Rows with this left side in other letters: the right side, and whether it is a mistake."""
+        if left.depth <= 5 and left.has("call", "apply", "pow"):
             pattern, letters = _lettered(left)
-            for formula in self._by_left.get(pattern, ()):
-                own = _lettered(formula.sides[0])[1]
-                yield formula, {old: symbol(new) for old, new in zip(own, letters, strict=True)}
+            for formula, own, right, is_slip in self._by_left.get(pattern, ()):
+                renaming = dict(zip(_lettered(own)[1], map(symbol, letters), strict=True))
+                yield formula, substitute(right, renaming), is_slip
 
 
 def _lettered(tree: Node) -> tuple[Node, list[str]]:

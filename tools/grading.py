@@ -21,7 +21,7 @@ _ORDERED = ("tuple", "interval", "matrix", "row", "ratio", "remainder")
 def final_answer(text: str) -> str | None:
     """The answer that a reply or a line states, without its label or markup."""
     stated = stated_answer(text[-limits.STEP_CHARACTERS :])
-    return stated.text if stated else None
+    return stated.text.replace(r"\$", "$") if stated else None
 
 
 def grade(expected: str | int | float, given: str | int | float | None) -> bool | None:
@@ -153,22 +153,30 @@ def _same_number(left: Node, right: Node) -> bool:
     a, b = value_of(left), value_of(right)
     if a is None or b is None:
         return False
-    if same(a, b, 1e-12):
+    return same(a, b, 1e-12) or _is_rounded_from(left, right) or _is_rounded_from(right, left)
+
+
+def _is_rounded_from(decimal: Node, other: Node) -> bool:
+    """A long decimal stands for the number that it was rounded from.
+
+    Two places are enough against a float that was printed in full, as in some answer keys.
+    """
+    (places, digits), (other_places, other_digits) = _precision(decimal), _precision(other)
+    a, b = value_of(decimal) or 0, value_of(other) or 0
+    if other_places and other_digits >= 15 and abs(a - b) <= abs(b) / 10**12:
         return True
-    # A long decimal stands for the number that it was rounded from.
-    for decimal, other in ((left, b), (right, a)):
-        if is_figure(decimal) and not isinstance(other, complex) and numbers_in(decimal):
-            written = numbers_in(decimal)[0].name
-            places, digits = (
-                len(written.partition(".")[2]),
-                len(written.replace(".", "").lstrip("0")),
-            )
-            short = isinstance(other, int | Fraction) and 10**places % other.denominator == 0
-            if places and digits >= 15 and same(a, float(b.real), 1e-12):
-                return True
-            if places >= 6 and digits >= 5 and not short and "e" not in written.lower():
-                return abs(a - b) <= Fraction(1, 2 * 10**places)
-    return False
+    if isinstance(b, int | Fraction) and 10**places % b.denominator == 0:
+        return False
+    printed_float = other_places >= 5 and other_digits >= 12 and places >= 2 and digits >= 3
+    return (printed_float or (places >= 6 and digits >= 5)) and abs(a - b) <= Fraction(1, 2 * 10**places)
+
+
+def _precision(node: Node) -> tuple[int, int]:
+    """The decimal places and significant digits of a plain decimal."""
+    written = numbers_in(node)[0].name if is_figure(node) and numbers_in(node) else ""
+    if "e" in written.lower() or node.has("percent", "scale"):
+        return 0, 0
+    return len(written.partition(".")[2]), len(re.sub(r"\D", "", written).lstrip("0"))
 
 
 def _same_quantity(left: Node, right: Node) -> bool:

@@ -1,9 +1,9 @@
 """What a solution has been given and has established so far. The checks read it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal
+from typing import Literal, TypeVar, cast
 
 from thinkpause.findings import LedgerEntry
 from thinkpause.tools.figures import figures
@@ -26,12 +26,13 @@ EntryKind = Literal["given", "definition", "assumption", "result", "observation"
 _TRAITS = {
     "modular": cues.MODULAR,
     "other base": cues.OTHER_BASE,
-    "own operator": cues.OWN_OPERATOR,
     "independent": cues.INDEPENDENT,
     "derivatives": cues.DERIVATIVES,
     "matrices": cues.MATRICES,
     "probability": cues.PROBABILITY,
+    "indirect proof": cues.INDUCTION,
 }
+_T = TypeVar("_T")
 _LONGEST_ENTRY = 200
 
 
@@ -57,6 +58,8 @@ class Relation:
     mark: str
     right: Node
     line: Line
+    serial: int
+    """Grows with each relation."""
     zeros: list[Node] | None = None
     """Left minus right, once a check has needed it. Empty for an identity."""
 
@@ -99,11 +102,11 @@ class Ledger:
         """The steps in which each figure came up in each way. The problem is step -1."""
         self.notes: History[str, object] = History(self.journal)
         """Whatever a check wants to remember. It is wound back with the steps."""
-        self.fixed: dict[str, object] = {}
-        """What checks have worked out from the problem alone."""
         self.results: list[Exact] = []
         """The sizes of figures that were observed or derived."""
         self._notations = [Notation()]
+        self._once: dict[object, object] = {}
+        self._searched: History[str, int] = History(self.journal)
         self._scopes: list[None] = []
         self._entries: list[LedgerEntry] = []
         self._holders: History[str | Exact, int] = History(self.journal)
@@ -142,8 +145,25 @@ class Ledger:
         """Whether a figure has been an operand of a calculation."""
         return ("operand", value) in self.origins
 
+    def is_tainted(self, figure: Node) -> bool:
+        """Whether a figure's only source is a refuted claim."""
+        sound = self.has_figure(figure.number, "given", "derived", "observed")
+        return not sound and self.has_figure(figure.number, "refuted")
+
     def has_trait(self, trait: str) -> bool:
-        return trait in self.notes
+        """Whether the problem or any step so far shows it. Each is searched once, on need."""
+        searched = self._searched.latest(trait) or 0
+        if 0 <= searched <= len(self.steps):
+            texts = self.steps[searched - 1 :] if searched else [self.problem, *self.steps]
+            found = any(_TRAITS[trait].search(step.lowered) for step in texts)
+            self._searched.add(trait, searched := -1 if found else len(self.steps) + 1)
+        return searched < 0
+
+    def once(self, reader: Callable[["Ledger"], _T]) -> _T:
+        """The result of a function that reads only the problem, worked out the first time."""
+        if reader not in self._once:
+            self._once[reader] = reader(self)
+        return cast(_T, self._once[reader])
 
     def entries(self) -> list[LedgerEntry]:
         return [
@@ -158,9 +178,6 @@ class Ledger:
         notation = notation_of(step.text, self.notation)
         if notation != self.notation:
             self.journal.append(self._notations, notation)
-        for trait, cue in _TRAITS.items():
-            if trait not in self.notes and cue.search(step.lowered):
-                self.notes.add(trait, step.index)
         if step.index >= 0:
             self.journal.append(self.steps, step)
         return read_step(step, notation)
@@ -253,7 +270,7 @@ class Ledger:
         if claim.partial:
             return
         for left, mark, right in relations_of(claim):
-            relation = Relation(left, mark, right, line)
+            relation = Relation(left, mark, right, line, self.journal.mark())
             for name in relation.free:
                 self.relations.add(name, relation)
             if (

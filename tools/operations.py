@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from thinkpause.findings import Code, Finding
 from thinkpause.tools import limits
+from thinkpause.tools.checks.evidence import difference_text
 from thinkpause.tools.checks.hints import hint_for
-from thinkpause.tools.checks.identities import witness
 from thinkpause.tools.checks.signs import sign_slip
 from thinkpause.tools.maths.equation import Equation, read_equations
 from thinkpause.tools.maths.evaluate import same, value_of
@@ -168,15 +168,10 @@ def _side_by_side(
                     "sign", f"on the {side} side, the sign of {slip.term} is wrong", patch
                 )
             else:
-                point = witness(new, stated)
-                values = f": they are {point[1]} and {point[2]}" if point else ""
-                where = "".join(
-                    f" at {name} = {show_value(value)}"
-                    for name, value in (point[0] if point else {}).items()
-                )
+                values = difference_text(new, stated)
                 yield _finding(
                     "algebra",
-                    f"the {side} side should be {new}, not {stated}{values}{where}",
+                    f"the {side} side should be {new}, not {stated}{values}",
                     patch,
                     "distribute"
                     if old.bare.op == "add" and new.op in ("mul", "div")

@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from thinkpause.findings import Finding
 from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.copies import is_slip
 from thinkpause.tools.checks.patches import with_value
 from thinkpause.tools.checks.rounding import Allowance, agree
 from thinkpause.tools.figures import figures
@@ -22,20 +23,23 @@ from thinkpause.tools.reader.tree import Exact, Node, is_figure, is_literal, num
 
 _RESCALINGS = (100, 60, 1000, 12, 24, 10**4, 10**6)
 """A result may be restated as a percentage, or in a larger or smaller unit."""
+_ROUNDED = Allowance(rounding=True)
 _MOST_OPERANDS = 40
+_LONGEST_RESTATEMENT = 200
 
 
 @reads("text")
 def final_answer(claim: Claim, known: Ledger) -> Iterator[Outcome]:
-    """An answer of one figure is compared with the last result; in a run with tools, all are traced."""
-    stated = stated_answer(claim.step.text) if cues.ANSWER.search(claim.step.lowered) else None
-    if stated is None and not claim.step.final:
-        return
-    values = _values(claim, known, stated or Stated(claim.step.text, 0, len(claim.step.text)))
-    if claim.step.final and known.has_trait("observation"):
-        yield from _grounded(claim, known, values)
-    elif stated is not None and len(values) == 1 and is_literal(values[0]):
-        yield from _matches_working(claim, known, values[0])
+    """An answer of one figure is compared with the last result. With tools, all are traced."""
+    step = claim.step
+    stated = stated_answer(step.text) if cues.ANSWER.search(step.lowered) else None
+    whole = Stated(step.text, 0, len(step.text))
+    if step.final and "observation" in known.notes:
+        yield from _grounded(claim, known, _values(claim, known, stated or whole))
+    elif stated or (step.final and not step.claims and len(step.text) < _LONGEST_RESTATEMENT):
+        values = _values(claim, known, stated or whole)
+        if len(values) == 1 and is_literal(values[0]):
+            yield from _matches_working(claim, known, values[0], labelled=stated is not None)
 
 
 def _values(claim: Claim, known: Ledger, stated: Stated) -> list[Node]:
@@ -53,124 +57,109 @@ def _fits(result: Exact | float, answer: Node) -> bool:
     size = Fraction(abs(result))
     while answer.op in ("neg", "group", "unit"):
         answer = answer.args[0]
-    if agree(number(size), answer, Allowance(rounding=True)):
+    if agree(number(size), answer, _ROUNDED):
         return True
     stated = exact_value(answer)
     if not stated or not size:
         return False
-    if size < 10 and agree(number(size * 100), answer, Allowance(rounding=True)):
+    if size < 10 and agree(number(size * 100), answer, _ROUNDED):
         return True
-    if answer.op == "scale" and agree(
-        number(size / answer.number), answer.args[0], Allowance(rounding=True)
-    ):
+    if answer.op == "scale" and agree(number(size / answer.number), answer.args[0], _ROUNDED):
         return True
     return max(stated / size, size / stated) in _RESCALINGS
 
 
 def _grounded(claim: Claim, known: Ledger, values: list[Node]) -> Iterator[Outcome]:
+    def is_result(tree: Node) -> bool:
+        value = exact_value(tree)
+        if value is None:
+            return False
+        return known.has_figure(value, "observed", "derived") or any(_fits(r, tree) for r in known.results)
+
+    # A sentence may repeat what was asked of a tool, such as a year, beside its real answer.
+    asked = figures(" ".join(step.action or "" for step in known.steps)) if len(values) > 1 else ()
     for value in values:
-        whole = exact_value(value)
-        if whole is not None and known.has_figure(whole, "observed", "derived"):
-            yield Confirmed()
-            continue
-        for figure in [value] if is_figure(value) else numbers_in(value):
-            written = numbers_in(figure)[0].number if numbers_in(figure) else 0
-            if known.has_figure(written, "given") or _in_actions(known, written, len(values)):
-                continue
-            if known.has_figure(written, "observed", "derived") or any(
-                _fits(r, figure) for r in known.results
-            ):
+        for figure in [value] if is_figure(value) or is_result(value) else numbers_in(value):
+            written = {part.number for part in numbers_in(figure)}
+            if is_result(figure) or any(known.has_figure(n, "observed") for n in written):
                 yield Confirmed()
-            elif whole is None or not any(_fits(result, value) for result in known.results):
+            elif not all(n in known.givens or n in asked for n in written):
                 evidence = f"{claim.quote(figure)} was not given, returned by a tool or worked out"
                 yield refute(claim, "ungrounded", evidence, at=figure)
-
-
-def _in_actions(known: Ledger, figure: Exact, count: int) -> bool:
-    """A sentence may repeat what was asked of a tool, such as a year, beside its real answer."""
-    return count > 1 and any(figure in figures(step.action or "") for step in known.steps)
 
 
 def _last_result(known: Ledger) -> tuple[Line, Exact | float] | None:
     for line in reversed(known.lines[-6:]):
         earlier = line.claim
-        if earlier.step.index < 0:
-            break
         if earlier.relations and earlier.kind != "fact":
             value = value_of(earlier.sides[-1])
-            worked = earlier.kind in ("calculation", "approximation", "definition", "equation")
-            if not worked or value is None or isinstance(value, complex):
-                break
-            return line, value
+            if line.status == "given" or earlier.kind in ("inequality", "congruence"):
+                return None
+            return None if value is None or isinstance(value, complex) else (line, value)
     return None
 
 
-def _matches_working(claim: Claim, known: Ledger, answer: Node) -> Iterator[Outcome]:
+def _matches_working(claim: Claim, known: Ledger, answer: Node, *, labelled: bool) -> Iterator[Outcome]:
     found, stated = _last_result(known), exact_value(answer)
     if found is None or stated is None:
         return
     line, result = found
-    if line.claim.step is claim.step and line.claim.end > answer.start:
+    working = line.claim
+    if working.step is claim.step and working.end > answer.start:
         return
-    between = _prose_since(line.claim, claim, known, answer)
-    if _fits(result, answer):
-        if (
-            stated == -result != 0
-            and line.claim.subject
-            and not cues.TRANSFORMS.search(between + known.problem.lowered)
-        ):
-            yield _mismatch(claim, line, answer, result)
-        elif line.status != "open":
-            yield Confirmed(carried=line.faulty)
-        return
-    written = numbers_in(answer)[0].number if is_figure(answer) and numbers_in(answer) else stated
-    if known.has_figure(stated, "derived", "refuted") or line.faulty:
-        return
-    if _is_stated_elsewhere(known, claim, answer, written) or cues.TRANSFORMS.search(between):
-        return
-    if _one_step_away(known, result, stated):
-        evidence = f"the working ends at {show_value(result)}, and no step leads from there to {claim.quote(answer)}"
-        yield refute(claim, "skipped_step", evidence, at=answer, severity="warning")
-    elif (
-        is_literal(line.claim.sides[-1])
-        and line.claim.mood == "asserted"
-        and claim.step.index - line.claim.step.index <= 2
-    ):
-        if line.claim.kind != "definition" or line.status == "confirmed":
-            yield _mismatch(claim, line, answer, result)
+    between = _prose_since(working, claim, known, answer)
+    if stated == -result != 0 and working.subject and labelled:
+        if not cues.TRANSFORMS.search(f"{between} {known.problem.lowered}"):
+            yield _mismatch(claim, working, answer, result)
+    elif _fits(result, answer):
+        yield from [Confirmed(carried=line.faulty)] if line.status != "open" else ()
+    elif line.status == "confirmed" and _is_unexplained(claim, known, answer, working, between):
+        if _is_one_step_away(known, result, stated):
+            evidence = f"the working ends at {show_value(result)}, and no step leads from there to {claim.quote(answer)}"
+            yield refute(claim, "skipped_step", evidence, at=answer, severity="warning")
+        elif is_slip(stated, result) or (labelled and _only_restates(between, known)):
+            yield _mismatch(claim, working, answer, result)
 
 
 def _prose_since(earlier: Claim, claim: Claim, known: Ledger, answer: Node) -> str:
-    steps = known.steps[max(earlier.step.index, claim.step.index - 3) :]
-    parts = [
-        step.lowered[
-            earlier.end if step is earlier.step else 0 : answer.start
-            if step is claim.step
-            else None
-        ]
-        for step in steps
-    ]
-    return " ".join(parts)
+    parts = []
+    for step in known.steps[max(earlier.step.index, claim.step.index - 3) :]:
+        start = earlier.end if step is earlier.step else 0
+        parts.append(step.lowered[start : answer.start if step is claim.step else None])
+    return cues.STEP_LABEL.sub("", "\n".join(parts))
 
 
-def _is_stated_elsewhere(known: Ledger, claim: Claim, answer: Node, written: Exact) -> bool:
-    """A figure that the prose reached without a written calculation is not contradicted by one."""
-    if known.has_figure(written, "written", "given"):
-        return True
-    return any(value == written for step in known.steps[-3:] for *_, value in spelled(step.text))
+def _is_unexplained(claim: Claim, known: Ledger, answer: Node, working: Claim, between: str) -> bool:
+    """Nothing since the last result accounts for the answer, and it has not come up before."""
+    written = {exact_value(answer) or 0, *(n.number for n in numbers_in(answer) if is_figure(answer))}
+    if any(known.has_figure(n, "derived", "refuted", "written", "given") for n in written):
+        return False
+    if working.mood != "asserted" or not is_literal(working.sides[-1]):
+        return False
+    others = figures(between) - figures(working.text) - known.givens
+    in_words = {value for step in known.steps[-3:] for *_, value in spelled(step.text)}
+    near = claim.step.index - working.step.index <= 2
+    return near and not others and not written & in_words and not cues.TRANSFORMS.search(between)
 
 
-def _one_step_away(known: Ledger, result: Exact | float, stated: Exact) -> bool:
+def _only_restates(between: str, known: Ledger) -> bool:
+    """In competition problems the answer is often a further function of the last result."""
+    asks_more = cues.TRANSFORMS.search(known.problem.lowered) and "\\" in known.problem.text
+    return len(between) < _LONGEST_RESTATEMENT and not asks_more
+
+
+def _is_one_step_away(known: Ledger, result: Exact | float, stated: Exact) -> bool:
+    """Whether one more operation, with a figure that is still unused, gives the answer."""
     last = Fraction(result)
-    operands = {1, 2, last, *list(known.givens)[:_MOST_OPERANDS], *known.results[-_MOST_OPERANDS:]}
+    waiting = (*sorted(known.givens)[:_MOST_OPERANDS], *known.results[-_MOST_OPERANDS:-1])
+    operands = {figure for figure in waiting if not known.is_used(figure) and figure != last}
     needed = {abs(stated - last), stated + last}
     if last and stated:
         needed |= {stated / last, last / stated, stated * last}
-    return not operands.isdisjoint(needed) or stated**2 == last
+    return not operands.isdisjoint(needed) or stated**2 == last or 2 in (needed - {abs(stated - last)})
 
 
-def _mismatch(claim: Claim, line: Line, answer: Node, result: Exact | float) -> Finding:
-    value, patch = with_value(claim, answer, result) or (show_value(result), None)
-    working = " ".join(line.claim.text.split())[-120:]
-    evidence = f"the working ends with {working}, but the answer given is {claim.quote(answer)}"
-    return refute(claim, "answer_mismatch", evidence, at=answer, value=value, patch=patch)
+def _mismatch(claim: Claim, working: Claim, answer: Node, result: Exact | float) -> Finding:
+    ending = " ".join(working.text.split())[-120:]
+    evidence = f"the working ends with {ending}, but the answer given is {claim.quote(answer)}"
+    return refute(claim, "answer_mismatch", evidence, at=answer, fix=with_value(claim, answer, result))

@@ -1,14 +1,15 @@
-"""The links of a claim, with those that reach back to the claim before it."""
+"""How a claim is joined to the one before it."""
 
 import re
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from thinkpause.tools.ledger import Ledger
+from thinkpause.tools.ledger import Ledger, Line
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.tree import Node, is_literal, rewrite
 
-_NO_WORDS = re.compile(r"(?:\\[a-z]+|\{[a-z*]+\}|[\W_])*")
+Connection = Literal["rewrites", "combines", "follows"]
+_NO_WORDS = re.compile(r"(?:\\[a-z]++|\{[a-z*]+\}|[\W_])*+")
 
 
 class Link(NamedTuple):
@@ -18,55 +19,58 @@ class Link(NamedTuple):
     source: Claim
     """The claim in which the left side stands."""
 
+    @property
+    def worked(self) -> str:
+        return self.source.quote(self.left)
+
 
 def links(claim: Claim, known: Ledger) -> list[Link]:
     """Also joins `= 12` to the line above it, and `T = 3 * 4` to a following `T = 12`."""
     found = [Link(*link, claim) for link in claim.links]
-    if claim.partial:
-        return found[1:]
     previous = known.previous
-    if previous is None or not found or previous.claim.kind in ("fact", "inequality", "congruence"):
-        return found
+    if claim.partial or previous is None or not found:
+        return found[claim.partial :]
     earlier, first = previous.claim, claim.sides[0]
-    last = earlier.sides[-1]
-    if earlier.partial and not earlier.relations:
+    last, (_, relation, right, _) = earlier.sides[-1], found[0]
+    if earlier.kind in ("fact", "inequality", "congruence") or (earlier.partial and not earlier.relations):
         return found
-    if first.op == "unread" and first.start == first.end:
+    if first.key == "原式" and (given := _only_expression(known)) and "原式" not in known.bindings:
+        found.insert(0, Link(given.sides[0], relation, right, given))
+    elif first.op == "unread" and first.start == first.end:
         if is_adjacent(earlier, claim) or only_rewrites(earlier, claim):
-            found[0] = Link(last, *found[0][1:3], earlier)
-    elif (
-        earlier.relations
-        and first == earlier.sides[0]
-        and first.free
-        and previous.scope == known.scope
-    ):
-        restated = (
-            earlier.step.index >= 0 and not is_literal(last) and last.free >= found[0].right.free
-        )
-        if restated and claim.relations[0] in "=≈" and _restates(earlier, claim):
-            relation = "≈" if "≈" in earlier.relations else claim.relations[0]
-            found.insert(0, Link(last, relation, found[0].right, earlier))
+            found[0] = Link(last, relation, right, earlier)
+    elif first.free and relation in "=≈" and previous.scope == known.scope and _restates(earlier, claim):
+        found.insert(0, Link(last, "≈" if "≈" in earlier.relations else relation, right, earlier))
     return found
+
+
+def _only_expression(known: Ledger) -> Claim | None:
+    """What 原式, "the expression", stands for, if the problem has nothing else."""
+    given = known.given_claims
+    return given[0] if len(given) == 1 and given[0].kind == "expression" and not given[0].partial else None
 
 
 def _restates(earlier: Claim, claim: Claim) -> bool:
     """Whether `x = b` carries on from `x = a`, as opposed to giving another root or case."""
-    between = bridge(earlier, claim)
-    if between is None or cues.LISTS.fullmatch(between) or earlier.sides[-1].has("either"):
-        return False
-    if earlier.lead_start and cues.LISTS.fullmatch(earlier.lead):
-        return False
     a, b = earlier.sides[-1], claim.sides[1]
-    if (len(earlier.sides) > 2 and not a.free and len(claim.sides) > 2) or are_conjugates(a, b):
+    if not earlier.relations or earlier.step.index < 0 or is_literal(a) or not a.free >= b.free:
         return False
-    if earlier.sides[0].key is None and not b.free and not is_literal(b) and len(claim.sides) > 2:
+    between = bridge(earlier, claim)
+    if between is None or claim.sides[0] != earlier.sides[0] or _differ_in_signs(a, b):
         return False
+    if a.has("either") != b.has("either"):
+        return False
+    listed = cues.LISTS.fullmatch(between) or (earlier.lead_start and cues.LISTS.fullmatch(earlier.lead))
+    if listed and not a.has("either"):
+        return False
+    if len(claim.sides) > 2 and not b.free:
+        # Two full calculations under one name are two cases of it.
+        if (len(earlier.sides) > 2 and not a.free) or (earlier.sides[0].key is None and not is_literal(b)):
+            return False
     return is_adjacent(earlier, claim) or only_rewrites(earlier, claim)
 
 
-def are_conjugates(a: Node, b: Node) -> bool:
-    """Whether two trees differ only in their signs."""
-
+def _differ_in_signs(a: Node, b: Node) -> bool:
     def unsigned(tree: Node) -> Node:
         return rewrite(tree, lambda node: node.args[0] if node.op in ("neg", "group") else node)
 
@@ -76,10 +80,11 @@ def are_conjugates(a: Node, b: Node) -> bool:
 def bridge(earlier: Claim, claim: Claim) -> str | None:
     """The prose between two claims, if they are in the same step or in neighbouring ones."""
     if earlier.step is claim.step:
-        return claim.lead if claim.start - earlier.end < 300 else None
-    if claim.step.index - earlier.step.index != 1 or len(earlier.step.text) - earlier.end > 200:
+        return claim.step.lowered[earlier.end : claim.start] if claim.start - earlier.end < 300 else None
+    tail = earlier.step.lowered[earlier.end :]
+    if claim.step.index - earlier.step.index != 1 or len(tail) > 200 or claim.start > 300:
         return None
-    return f"{earlier.step.lowered[earlier.end :]}\n{claim.lead}"
+    return f"{tail}\n{claim.step.lowered[: claim.start]}"
 
 
 def is_adjacent(earlier: Claim, claim: Claim) -> bool:
@@ -92,3 +97,26 @@ def only_rewrites(earlier: Claim, claim: Claim) -> bool:
     if between is None or cues.NEW_PREMISE.search(between):
         return False
     return bool(cues.REWRITES.search(between)) or len(between.split()) <= 4
+
+
+def last_statement(known: Ledger) -> Line | None:
+    """The latest relation with unknowns, looking past a few plain calculations."""
+    recent = reversed(known.lines[-4:])
+    return next((line for line in recent if line.claim.free and line.claim.relations), None)
+
+
+def connection(source: Line, claim: Claim, known: Ledger) -> Connection | None:
+    """How the prose presents a claim as coming from an earlier line, if it does."""
+    between = bridge(source.claim, claim)
+    if between is None or source.scope != known.scope or source.status == "given":
+        return None
+    if source.claim.is_tested or cues.NEW_PREMISE.search(between):
+        return None
+    if cues.SUBSTITUTES.search(between):
+        return "combines" if cues.MANIPULATES.search(between) else None
+    if cues.MANIPULATES.search(between):
+        return "rewrites"
+    if cues.LISTS.fullmatch(between) or (source.claim.mood == "supposed" and ":" in between):
+        return None
+    follows = cues.CONCLUDES.fullmatch(cues.STEP_LABEL.sub("", between))
+    return "follows" if follows or is_adjacent(source.claim, claim) else None

@@ -5,22 +5,20 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from thinkpause.tools.checks.chains import links
-from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
 from thinkpause.tools.checks.patches import patched
 from thinkpause.tools.ledger import Ledger
 from thinkpause.tools.maths.evaluate import exact_value, value_of
 from thinkpause.tools.reader import cues
-from thinkpause.tools.reader.answers import stated_answer
 from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.printing import show_value
 from thinkpause.tools.reader.tree import Node, numbers_in, terms
 
-_CONSTANTS = ("C", "c")
-_VALUED = ("definition", "equation", "calculation", "approximation")
 _OUTCOME = re.compile(r"P\((\w) = -?[\d./]+\)")
-_COMPLEMENTS = ("P({}')", "P({}^c)", "P({}^C)", "P(bar {})", "P(not {})")
-_SLACK = Fraction(2, 100)
-_TRAILING_CONSTANT = re.compile(r"\d\s*(\+\s*C)(?![A-Za-z(_])")
+_COMPLEMENT = re.compile(r"P\((?:(\w)(?:'|\^c)|(?:bar|not) (\w))\)", re.IGNORECASE)
+_PLUS_C = re.compile(r"(?<=[\d})])\s*\+\s*C(?![A-Za-z(_])")
+_LETTER_C = re.compile(r"(?<![A-Za-z])C(?![A-Za-z])")
+_SLACK = Fraction(1, 100)
 
 
 def _is_definite(tree: Node) -> bool:
@@ -28,207 +26,133 @@ def _is_definite(tree: Node) -> bool:
     return bool(integrals) and all(len(node.args) == 3 for node in integrals)
 
 
+def _asks_definite_integral(known: Ledger) -> bool:
+    return bool(cues.DEFINITE.search(known.problem.lowered)) and not _LETTER_C.search(known.problem.text)
+
+
 @reads("definition", "equation")
 def definite_integral(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """The value of a definite integral is a number, with no `+ C`."""
     last = claim.sides[-1]
-    constant = terms(last)[-1]
-    if constant.key not in _CONSTANTS or last.free != {constant.key} or last.bare.op != "add":
+    *rest, constant = terms(last)
+    if not rest or last.free not in ({"C"}, {"c"}) or constant.key is None:
         return
-    earlier = [link.left for link in links(claim, known)]
-    asked = cues.DEFINITE.search(known.problem.lowered) and not any(
-        side.free - last.free for side in earlier if side.key is None
-    )
-    if any(map(_is_definite, earlier)) or (
-        asked
-        and not any(side.bare.op == "apply" for side in earlier)
-        and claim.kind == "definition"
-    ):
-        if constant.key not in known.relations or not any(
-            constant.key in given.free for given in known.given_claims
-        ):
-            before = terms(last)[-2]
-            evidence = f"a definite integral is a number, but {claim.quote(last)} has a constant of integration"
-            patch = patched(claim, before.end, constant.end, "")
-            yield refute(
-                claim,
-                "constraint",
-                evidence,
-                at=constant,
-                hint="constant",
-                value=claim.step.text[last.start : before.end],
-                patch=patch,
-            )
+    if any(constant.key in given.free for given in known.given_claims):
+        return
+    named = claim.kind == "definition" and claim.sides[0].op == "symbol"
+    if any(_is_definite(link.left) for link in links(claim, known)) or (named and known.once(_asks_definite_integral)):
+        evidence = f"a definite integral is a number, but {claim.quote(last)} has a constant"
+        fix = Fix(claim.step.text[last.start : rest[-1].end], patched(claim, rest[-1].end, constant.end, ""))
+        yield refute(claim, "constraint", evidence, at=constant, hint="constant", fix=fix)
 
 
 @reads("text")
 def answer_with_constant(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """ "The answer is 8 + C", to a problem that asks for a definite integral."""
-    text = claim.step.text
-    if (
-        "C" not in text
-        or not cues.DEFINITE.search(known.problem.lowered)
-        or "C" in known.problem.text.replace("Compute", "").replace("Calculate", "")
-    ):
+    if "C" not in claim.step.text or not known.once(_asks_definite_integral):
         return
-    stated = stated_answer(text)
-    for match in _TRAILING_CONSTANT.finditer(text):
-        sentence = Claim(claim.step, "text", *match.span(1))
-        value = re.search(r"(?:is|equals|[:：=是为])[\s$*\\(]*(-?[\d./]+)\s*$", sentence.before)
-        inside = (
-            stated is not None
-            and stated.start <= match.start() < stated.end
-            and not re.search("[a-z]", stated.text.replace("frac", ""))
-        )
-        fresh = not any(line.faulty and line.claim.step is claim.step for line in known.lines[-6:])
-        if (
-            fresh
-            and (inside or (value and cues.INTEGRAL_IS.search(sentence.before)))
-            and sentence.mood != "doubted"
-        ):
-            patch = patched(claim, match.start() + 1, match.end(), "")
-            yield refute(
-                sentence,
-                "constraint",
-                "a definite integral is a number, with no constant of integration",
-                hint="constant",
-                patch=patch,
-            )
+    if any(line.faulty and line.claim.step is claim.step for line in known.lines[-6:]):
+        return
+    for match in _PLUS_C.finditer(claim.step.text):
+        sentence = Claim(claim.step, "text", *match.span())
+        if (value := cues.RESULT_IS.search(sentence.before)) and sentence.mood != "doubted":
+            evidence = "a definite integral is a number, with no constant of integration"
+            fix = Fix(value[1], patched(claim, *match.span(), ""))
+            yield refute(sentence, "constraint", evidence, hint="constant", fix=fix)
 
 
 def _quantity(claim: Claim, known: Ledger) -> str | None:
-    """What kind of quantity the claim gives the value of, by its name or the words just before it."""
+    """What kind of quantity a claim gives the value of, by its name or the words before it."""
     first = claim.sides[0].bare
-    if first.op == "apply" and first.name == "P" and not known.functions["P"]:
-        event = first.args[0]
-        if len(first.args) == 1 and (
-            event.op != "number"
-            and known.has_trait("probability")
-            or event.op in ("relation", "union")
-        ):
-            return "probability"
     if first.op == "apply" and first.name == "Var":
         return "variance"
-    near = claim.before[-len(claim.lead) :] if claim.lead else ""
-    words = f"{near} {claim.subject} is" if claim.subject and len(claim.subject) > 3 else near
-    if cues.SIGNED.search(f"{claim.before} {words} {claim.after}"):
-        return None
-    return next((name for name, cue in cues.QUANTITIES.items() if cue.search(words)), None)
+    if first.op == "apply" and first.name == "P" and len(first.args) == 1 and not known.functions["P"]:
+        event = first.args[0]
+        if event.op in ("relation", "union") or (event.key and known.has_trait("probability")):
+            return "probability"
+    subject = claim.subject or ""
+    words = f"{claim.near} {subject} is" if len(subject) > 3 or not subject.isascii() else claim.near
+    found = next((name for name, cue in cues.QUANTITIES.items() if cue.search(words)), None)
+    return None if found is None or cues.SIGNED.search(f"{claim.before} {words} {claim.after}") else found
 
 
-@reads(*_VALUED)
+@reads("definition", "calculation", "approximation", "fact")
 def possible_value(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """No probability outside [0, 1], and no negative variance, length, area or count."""
     last = claim.sides[-1]
-    value = value_of(last)
-    if (
-        value is None
-        or isinstance(value, complex)
-        or 0 <= value <= 1
-        or (value > 1 and not known.has_trait("probability"))
-    ):
+    value = value_of(last) if claim.kind != "fact" or claim.relations == ("value",) else None
+    if value is None or isinstance(value, complex) or 0 <= value <= 1:
+        return
+    if value > 1 and claim.sides[0].op != "apply" and not cues.PROBABILITY.search(claim.before + claim.text.lower()):
         return
     quantity = _quantity(claim, known)
     if quantity is None or claim.mood != "asserted" or (value > 1 and quantity != "probability"):
         return
-    if claim.kind == "equation" or any(
-        later.start > claim.start and later.subject == claim.subject
-        for later in claim.step.claims
-        if claim.subject
-    ):
+    if claim.subject and any(c.subject == claim.subject and c.start > claim.start for c in claim.step.claims):
         return
-    if quantity == "probability" and any(
-        part.number == 100 for side in claim.sides for part in numbers_in(side)
-    ):
-        return
-    if (
-        quantity == "probability"
-        and claim.subject is None
-        and not any(side.has("div") or "." in claim.text for side in claim.sides)
-    ):
-        return
+    if quantity == "probability" and value > 1:
+        # It may be a percentage without its sign, or a count that a probability is then made of.
+        written = [part for side in claim.sides for part in numbers_in(side)]
+        fractional = any(side.has("div", "percent") for side in claim.sides) or "." in claim.text
+        if any(part.number == 100 for part in written) or not (fractional or claim.subject):
+            return
     rule = "lies between 0 and 1" if quantity == "probability" else "can't be negative"
     evidence = f"a {quantity} {rule}, but this one is {show_value(value)}"
-    yield refute(
-        claim,
-        "constraint",
-        evidence,
-        at=last,
-        hint="probability" if quantity == "probability" else "constraint",
-    )
+    yield refute(claim, "constraint", evidence, at=last, hint="probability" if value > 0 else "constraint")
 
 
 @reads("definition")
-def probabilities_add_up(claim: Claim, known: Ledger) -> Iterator[Outcome]:
-    """Outcomes of one variable can't pass 1 together, and an event and its complement make 1."""
-    name, value = claim.subject or "", exact_value(claim.sides[-1])
-    if not name.startswith("P(") or value is None or claim.mood != "asserted":
+def outcomes_add_up(claim: Claim, known: Ledger) -> Iterator[Outcome]:
+    """The probabilities of different values of one variable can't pass 1 together."""
+    outcome = _OUTCOME.fullmatch(claim.subject or "")
+    value = exact_value(claim.sides[-1]) if outcome else None
+    if outcome is None or value is None or claim.mood != "asserted":
         return
-    if outcome := _OUTCOME.fullmatch(name):
-        key = f"outcomes of {outcome[1]} in {known.scope}"
-        known.notes.add(key, name)
-        names = {str(each) for each in known.notes[key][-40:]} | {
-            c.subject or ""
-            for c in known.given_claims
-            if (m := _OUTCOME.fullmatch(c.subject or "")) and m[1] == outcome[1]
-        }
-        parts = {each: known.value(each) for each in sorted(names - {name})} | {name: value}
-        total = sum(part.real for part in parts.values() if part is not None)
-        if total > 1 + _SLACK / 2:
-            listed = ", ".join(
-                f"{each} = {show_value(part)}" for each, part in parts.items() if part is not None
-            )
-            yield refute(
-                claim,
-                "constraint",
-                f"{listed} add up to {show_value(total)}, more than 1",
-                hint="probability",
-            )
+    key = f"outcomes of {outcome[1]} in scope {known.scope}"
+    names = [*map(str, known.notes[key][-40:]), *(given.subject or "" for given in known.given_claims)]
+    known.notes.add(key, outcome[0])
+    values = {n: known.value(n) for n in sorted(names) if (m := _OUTCOME.fullmatch(n)) and m[1] == outcome[1]}
+    parts = {name: part.real for name, part in values.items() if part is not None} | {outcome[0]: value}
+    if sum(parts.values()) > 1 + _SLACK:
+        listed = ", ".join(f"{name} = {show_value(part)}" for name, part in parts.items())
+        evidence = f"{listed} add up to {show_value(sum(parts.values()))}, more than 1"
+        yield refute(claim, "constraint", evidence, hint="probability")
+
+
+@reads("definition")
+def complement(claim: Claim, known: Ledger) -> Iterator[Outcome]:
+    """The probabilities of an event and of its complement make 1."""
+    negated = _COMPLEMENT.fullmatch(claim.subject or "")
+    if negated is None or claim.mood != "asserted":
         return
-    for form in _COMPLEMENTS:
-        opening, closing = form.split("{}")
-        if name.lower().startswith(opening.lower()) and name.endswith(closing):
-            event = name[len(opening) : -len(closing)]
-            other = known.value(f"P({event})") or known.value(f"P({event.upper()})")
-            if other is None or isinstance(other, complex):
-                continue
-            if abs(other + value - 1) <= _SLACK / 2:
-                yield Confirmed()
-            else:
-                evidence = f"P({event}) = {show_value(other)} and {name} = {show_value(value)} must add up to 1"
-                yield refute(
-                    claim, "constraint", evidence, hint="probability", value=show_value(1 - other)
-                )
+    event = f"P({(negated[1] or negated[2]).upper()})"
+    value, other = exact_value(claim.sides[-1]), known.value(event)
+    if value is None or other is None:
+        return
+    if abs(other + value - 1) <= _SLACK:
+        yield Confirmed()
+    else:
+        evidence = f"{event} = {show_value(other)} and {claim.text} must add up to 1"
+        yield refute(claim, "constraint", evidence, hint="probability", fix=Fix(show_value(1 - other)))
 
 
 @reads("fact")
 def parts_of_total(claim: Claim, known: Ledger) -> Iterator[Outcome]:
-    """ "Of the 30 pupils, 18 are boys and the other 14 are girls"; "the probabilities are ..."."""
-    values = [exact_value(side) for side in claim.sides]
-    found = [value for value in values if value is not None]
-    if (
-        claim.relations[0] not in ("parts", "distribution")
-        or len(found) != len(values)
-        or claim.mood == "doubted"
-    ):
+    """ "Of the 30 pupils, 18 are boys and the other 14 are girls", "the probabilities are ..."."""
+    (fact,) = claim.relations
+    values = [value for side in claim.sides if (value := exact_value(side)) is not None]
+    if fact not in ("parts", "distribution") or len(values) < len(claim.sides) or claim.mood == "doubted":
         return
-    total, *parts = found if claim.relations[0] == "parts" else (1, *found)
-    shares = [
-        side.has("percent", "div") or 0 < value < 1
-        for side, value in zip(claim.sides, found, strict=True)
-    ]
-    if claim.relations[0] == "parts" and any(shares[1:]):
-        if not all(shares[1:]):
+    total, *parts = values if fact == "parts" else (1, *values)
+    shares = [0 < part < 1 for part in parts]
+    if any(shares) and total > 1:
+        if not all(shares):
             return
-        total = 1 if not shares[0] else total
-    rounded = any(isinstance(part, Fraction) and "." in claim.text for part in parts)
-    if abs(sum(parts) - total) <= (_SLACK * 3 / 4 if rounded else 0):
+        total = 1
+    rounded = "." in claim.text and total == 1
+    if abs(sum(parts) - total) <= (_SLACK * 3 / 2 if rounded else 0):
         yield Confirmed()
     else:
-        evidence = f"{' + '.join(map(show_value, parts))} is {show_value(sum(parts))}, not {show_value(total)}"
-        yield refute(
-            claim,
-            "constraint",
-            evidence,
-            hint="parts" if claim.relations[0] == "parts" else "probability",
-        )
+        added = " + ".join(map(show_value, parts))
+        evidence = f"{added} is {show_value(sum(parts))}, not {show_value(total)}"
+        yield refute(claim, "constraint", evidence, hint="parts" if fact == "parts" else "probability")

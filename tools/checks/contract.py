@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from thinkpause.findings import Code, Finding, Severity, Signal
 from thinkpause.tools.checks.hints import hint_for
@@ -16,6 +16,12 @@ class Confirmed:
     """The check found the claim true. `carried` means true only given an earlier error."""
 
     carried: bool = False
+
+
+class Fix(NamedTuple):
+    value: str
+    """The right value or form."""
+    patch: str | None = None
 
 
 Outcome = Finding | Confirmed | Signal
@@ -43,11 +49,11 @@ def refute(
     at: Node | None = None,
     hint: str | None = None,
     look_at: str = "",
-    value: str | None = None,
-    patch: str | None = None,
+    fix: Fix | None = None,
     severity: Severity = "error",
 ) -> Finding:
     """A finding on a claim, or on the part `at`. `hint` names a row of the table of hints."""
+    value, patch = fix or (None, None)
     placed = at is not None and at.end > at.start
     return Finding(
         code=code,

@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 from fractions import Fraction
 
-from thinkpause.findings import Finding
+from thinkpause.findings import Code, Finding
 from thinkpause.tools.checks import entailment
 from thinkpause.tools.checks.arithmetic import allowance_for
-from thinkpause.tools.checks.chains import bridge, is_adjacent
+from thinkpause.tools.checks.chains import connection, last_statement
 from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
 from thinkpause.tools.checks.entailment import Premise
+from thinkpause.tools.checks.evidence import difference_text, point_text
 from thinkpause.tools.checks.meanings import as_tree
-from thinkpause.tools.checks.patches import patched, with_value
+from thinkpause.tools.checks.patches import with_value
 from thinkpause.tools.checks.rounding import agree
-from thinkpause.tools.checks.signs import sign_hint, sign_slip, with_sign_changed
+from thinkpause.tools.checks.signs import refute_sign, sign_hint, sign_slip
 from thinkpause.tools.checks.tasks import task_of
 from thinkpause.tools.ledger import Ledger
+from thinkpause.tools.maths import systems
 from thinkpause.tools.maths.evaluate import Point, value_of
+from thinkpause.tools.maths.readings import branches
 from thinkpause.tools.maths.roots import roots, vanishes
 from thinkpause.tools.maths.sampling import identical, proportional
-from thinkpause.tools.maths.systems import solutions
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.tree import Node, difference, is_literal
@@ -28,176 +30,204 @@ from thinkpause.tools.reader.tree import Node, difference, is_literal
 def follows_from_before(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """Confirms an equation that follows. Refutes one that is offered as following and does not."""
     left, right = claim.sides[:2]
-    if (
-        claim.partial
-        or not claim.free
-        or not entailment.is_algebra(known, left, right)
-        or not left.free | right.free
-    ):
+    if claim.partial or not any(name in known.relations for name in left.free | right.free):
         return
-    if left.has("derivative", "integral") or not any(
-        name in known.relations for name in left.free | right.free
-    ):
+    if not entailment.is_algebra(known, left, right) or left.has("derivative", "integral"):
         return
     if left.free == right.free and identical(left, right) is not False:
         return
     forms = entailment.zero_forms(left, right, known)
-    if not forms[0].free or any(not form.free for form in forms):
+    if not all(form.free for form in forms):
         return
     if (basis := entailment.single_source(forms, known)) is not None:
-        if (basis.relation.left, basis.relation.right) != (
-            left,
-            right,
-        ) or basis.relation.line.faulty:
-            if claim.mood != "supposed" or claim.kind != "definition":
-                yield Confirmed(carried=basis.relation.line.faulty)
-        return
-    if claim.mood != "asserted":
-        return
-    source = _source(claim, known, forms[0])
-    if source is None or _is_rounded_root(claim, known, source):
-        return
-    if entailment.may_follow(forms, known, source):
-        yield Confirmed(carried=source.relation.line.faulty)
-    elif (point := entailment.counterexample(forms[0], known, source)) is not None:
-        yield _refutation(claim, known, source, forms[0], point)
+        chosen = claim.kind == "definition" and claim.mood == "supposed"
+        repeated = (basis.relation.left, basis.relation.right) == (left, right)
+        if basis.relation.line.faulty or not (chosen or repeated):
+            yield Confirmed(carried=basis.relation.line.faulty)
+    elif claim.is_derived and (claim.relations[0] == "=" or is_literal(right)):
+        yield from _from_last(claim, known, forms) or _from_several(claim, known, forms)
 
 
-def _source(claim: Claim, known: Ledger, zero: Node) -> Premise | None:
-    """The equation that this one is presented as coming from."""
-    earlier = entailment.premises(zero.free, known)
-    if not earlier:
-        return None
-    source = earlier[0]
+def _from_last(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcome]:
+    """An equation in the same unknowns as the one that it is presented as coming from."""
+    earlier = entailment.premises(forms[0].free, known)
+    source = next(earlier, None)
+    if source is None or source.zero.free != forms[0].free or claim.kind == "definition" and len(claim.sides) > 2 and claim.sides[1].free:
+        return []
+    how = _how(source, claim, known)
+    if source.is_solved and source.relation.line.status == "confirmed" and _lists_roots(claim, known):
+        source, how = next(earlier, source), "follows"
+        if source.is_solved or source.zero.free != forms[0].free or not _has_many_roots(source.zero):
+            return []
+    if how is None or _is_rounded_root(claim, known, source.zero):
+        return []
+    system = entailment.system_for(forms[0], known)
+    if how == "rewrites":
+        system = [source, *(premise for premise in system if premise.zero.free != source.zero.free)]
+    if entailment.may_follow(forms, system):
+        return [Confirmed(carried=source.relation.line.faulty)]
+    if (point := entailment.counterexample(forms, source.zero)) is not None:
+        return [_refutation(claim, [source], point)]
+    return _other_side(claim, source) if how == "rewrites" else []
+
+
+def _lists_roots(claim: Claim, known: Ledger) -> bool:
+    """Whether the claim is the second half of "x = 2 or x = 3"."""
+    first = known.lines[-1].claim
+    same_list = first.step is claim.step and first.subject == claim.subject
+    return same_list and bool(claim.subject and cues.LISTS.fullmatch(claim.lead))
+
+
+def _has_many_roots(zero: Node) -> bool:
+    return len(zero.free) == 1 and len(roots(zero, min(zero.free)).values) > 1
+
+
+def _how(source: Premise, claim: Claim, known: Ledger) -> str | None:
     line, names = source.relation.line, source.zero.free
-    last = next(
-        (seen for seen in reversed(known.lines[-4:]) if seen.claim.free and seen.claim.relations),
-        None,
-    )
-    task = task_of(known)
-    if task.equations and zero.free <= task.unknowns:
-        if line.scope == known.scope and line.status != "open" and not _is_solved(source):
-            return source
-    between = bridge(line.claim, claim)
-    if last is not line or between is None or line.status == "given" or len(line.claim.sides) > 2:
+    if source.is_solved:
         return None
-    if (
-        line.claim.mood == "doubted"
-        or cues.NEW_PREMISE.search(between)
-        or line.scope != known.scope
-    ):
+    task = known.once(task_of)
+    if names <= task.unknowns and line.scope == known.scope and line.status != "open":
+        return "combines"
+    if last_statement(known) is not line or source.relation.mark != "=":
         return None
-    if (
-        _is_solved(source)
-        or source.relation.mark != "="
-        or claim.relations[0] != "="
-        and not is_literal(claim.sides[1])
-    ):
+    if len(line.claim.sides) > 2 and line.claim.sides[-1].free:
         return None
-    if any("(" in name for name in names) and cues.SUBSTITUTES.search(between):
+    how = connection(line, claim, known)
+    if how == "combines" and (len(names) > 1 or any("(" in name for name in names)):
         return None
-    worked = bool(cues.MANIPULATES.search(between))
-    if names != zero.free:
-        return None
-    if worked and not (cues.SUBSTITUTES.search(between) and len(names) > 1):
-        return source
-    adjacent = is_adjacent(line.claim, claim)
-    if cues.LISTS.fullmatch(between) or (line.claim.mood == "supposed" and ":" in between):
-        return None
-    if len(names) == 1:
-        return source if adjacent or cues.CONCLUDES.fullmatch(between) else None
-    same_side = {source.relation.left, source.relation.right} & set(claim.sides[:2])
-    continues = line.status == "confirmed" or any(
-        side.free and side.key is None for side in same_side
-    )
-    return source if (adjacent or cues.CONCLUDES.fullmatch(between)) and continues else None
+    if how is None and len(names) == 1 and claim.subject and cues.STATES_ROOTS.search(claim.lead):
+        return "follows" if line.claim.step is claim.step else None
+    if how == "follows" and len(names) > 1:
+        # Two equations in a row may be a system, unless the first was itself a step or they share a side.
+        shared = {source.relation.left, source.relation.right} & set(claim.sides[:2])
+        if line.status != "confirmed" and not any(s.free and s.key is None for s in shared):
+            return None
+    return how
 
 
-def _is_solved(premise: Premise) -> bool:
-    left, right = premise.relation.left, premise.relation.right
-    return bool((left.key and not right.free) or (right.key and not left.free))
+def _from_several(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcome]:
+    """An equation got by substituting, combining or solving, in unknowns that are already fixed."""
+    names = forms[0].free
+    if any("(" in name for name in names) or not _is_combined(claim, known, names):
+        return []
+    system = entailment.system_for(forms[0], known)
+    current = [p for p in system if p.relation.line.status == "given" or p.relation.line.scope == known.scope]
+    point = systems.fixed_point([premise.zero for premise in current], names)
+    if point is None:
+        return []
+    tolerance = max(1e-5, entailment.tolerance_between(forms[0], *(p.zero for p in system)))
+    if any(vanishes(form, point, tolerance) for form in forms) or entailment.may_follow(forms, system):
+        return [Confirmed(carried=any(premise.relation.line.faulty for premise in current))]
+    if not all(entailment.is_algebraic(p.zero) and p.relation.mark == "=" for p in current):
+        return []
+    if vanishes(forms[0], point) is None or _is_rounded(claim, known, point):
+        return []
+    return [_refutation(claim, current, point)]
 
 
-def _is_rounded_root(claim: Claim, known: Ledger, source: Premise) -> bool:
-    if claim.subject is None or claim.sides[1].free or source.zero.free != {claim.subject}:
+def _is_combined(claim: Claim, known: Ledger, names: frozenset[str]) -> bool:
+    if cues.NAMES_EQUATION.search(claim.lead):
+        return False
+    task = known.once(task_of)
+    if names <= task.unknowns and len(task.unknowns) > 1 and known.scope == 0:
+        return True
+    return bool(cues.COMBINES.search(claim.before)) and not cues.SUPPOSED_FIRMLY.search(claim.before)
+
+
+def _is_rounded_root(claim: Claim, known: Ledger, source: Node) -> bool:
+    if claim.subject is None or source.free != {claim.subject}:
+        return False
+    found = roots(source, claim.subject).values
+    return any(_is_rounded(claim, known, {claim.subject: root}) for root in found)
+
+
+def _is_rounded(claim: Claim, known: Ledger, point: Point) -> bool:
+    value = point.get(claim.subject or "")
+    if value is None or claim.sides[1].free:
         return False
     allowance = allowance_for(claim, known, claim.relations[0])
-    found = roots(source.zero, claim.subject).values
-    return any(agree(as_tree(root), claim.sides[1], allowance) for root in found)
+    return bool(agree(as_tree(value), claim.sides[1], allowance))
 
 
-def _refutation(claim: Claim, known: Ledger, source: Premise, zero: Node, point: Point) -> Finding:
+def _other_side(claim: Claim, source: Premise) -> list[Outcome]:
+    """Where one side stays as it was, so must the other."""
+    before, after = (source.relation.left, source.relation.right), claim.sides[:2]
+    if any(side.others or side.has("either") for side in (*before, *after)):
+        return []
+    for kept, other in ((0, 1), (1, 0)):
+        stays = before[kept].free and identical(before[kept], after[kept])
+        old, new = before[other], after[other]
+        if stays and old.free == new.free and (values := difference_text(old, new)):
+            if not old.free or identical(old, new) is False:
+                quoted = source.relation.line.claim.quote(old)
+                evidence = f"one side is unchanged, but {quoted} is not {claim.quote(new)}{values}"
+                return [refute(claim, "algebra", evidence, at=new)]
+    return []
+
+
+def _refutation(claim: Claim, sources: list[Premise], point: Point) -> Finding:
     left, right = claim.sides[:2]
-    where = entailment.point_text(point, zero.free | source.zero.free)
-    stated = f"{claim.quote(left)} = {claim.quote(right)}"
+    names = left.free | right.free
+    source = sources[0]
+    related = [premise for premise in sources if premise.zero.free & names][:3]
     evidence = (
-        f"{stated} does not follow from {source.relation}: {where} satisfies that, but not this"
+        f"{claim.quote(left)} = {claim.quote(right)} does not follow from "
+        f"{' and '.join(str(premise.relation) for premise in related[::-1] or sources[:1])}: "
+        f"{point_text(point, names)} satisfies that, but not this"
     )
+
+    code: Code
 
     def mends(a: Node, b: Node) -> bool:
         mended = difference(a, b)
-        if mended.free != source.zero.free:
+        if len(sources) > 1:
             return vanishes(mended, point) is True
-        if proportional(mended, source.zero) is not None:
-            return True
-        return len(mended.free) == 1 and any(
-            vanishes(mended, root) for root in solutions(source.zero)
-        )
+        if len(mended.free) > 1:
+            return proportional(mended, source.zero) is not None
+        return all(entailment.shares_solutions(each, source.zero) for each in branches(mended))
 
-    slip = sign_slip(right, lambda tree: mends(left, tree)) or sign_slip(
-        left, lambda tree: mends(tree, right)
-    )
-    if slip is not None:
-        term = claim.quote(slip.term)
-        hint = sign_hint(difference(source.relation.left, source.relation.right).args[0])
-        hint = (
-            "bracket"
-            if "bracket" in (hint, sign_hint(source.relation.right))
-            else "moved"
-            if _moved(slip.term, source, left)
-            else hint
-        )
-        patch = patched(claim, *with_sign_changed(claim, slip.term), keep=right.end)
-        mended = (
-            f"{left} = {slip.mended}"
-            if slip.term.start >= right.start
-            else f"{slip.mended} = {right}"
-        )
-        return refute(
-            claim,
-            "sign",
-            f"{evidence}; the sign of {term} is wrong",
-            at=slip.term,
-            hint=hint,
-            look_at=term,
-            value=mended,
-            patch=patch,
-        )
-    value = patch = None
-    if not right.free and len(source.zero.free) == 1 and source.zero.free == zero.free:
-        # With one root, the left side has one value, which is then the only right replacement.
-        found = roots(source.zero, min(zero.free))
-        true = (
-            value_of(left, {min(zero.free): found.values[0]})
-            if found.complete and len(found.values) == 1
-            else None
-        )
-        if isinstance(true, int | Fraction):
-            whole = true.denominator == 1 or "." in claim.quote(right)
-            value, patch = with_value(claim, right if whole else _as_fraction(right), true) or (
-                None,
-                None,
-            )
-    hint = "put_back" if claim.subject and not right.free else "follow"
-    return refute(claim, "algebra", evidence, hint=hint, value=value, patch=patch)
+    slip = sign_slip(right, lambda tree: mends(left, tree))
+    if slip := slip or sign_slip(left, lambda tree: mends(tree, right)):
+        on_right = slip.term.start >= right.start
+        mended = f"{left} = {slip.mended}" if on_right else f"{slip.mended} = {right}"
+        hint = _sign_hint(slip.term, source, on_right)
+        return refute_sign(claim, slip.term, evidence, keep=right.end, hint=hint, value=mended)
+    if len(sources) == 1 and (term := _mishandled_term(source, difference(left, right))):
+        evidence += f"; the sign of {source.relation.line.claim.quote(term)} was taken wrongly"
+        code, hint = "sign", "moved"
+    else:
+        code, hint = "algebra", "put_back" if claim.subject and not right.free else "follow"
+    true = _only_value(left, sources, point) if not right.free else None
+    fix = None if true is None else with_value(claim, right, true, exactly=True)
+    return refute(claim, code, evidence, hint=hint, fix=fix)
 
 
-def _as_fraction(side: Node) -> Node:
-    return Node("add", (side,), "", side.start, side.end)
+def _mishandled_term(source: Premise, zero: Node) -> Node | None:
+    """A term of the earlier equation that, with the other sign, would have led to this one."""
+    left, right = source.relation.left, source.relation.right
+    slip = sign_slip(left, lambda tree: proportional(difference(tree, right), zero) is not None)
+    slip = slip or sign_slip(right, lambda tree: proportional(difference(left, tree), zero) is not None)
+    return slip.term if slip else None
 
 
-def _moved(term: Node, source: Premise, left: Node) -> bool:
-    """Whether the term stood on the other side of the equation before."""
-    before = source.relation.right if term.start < left.end else source.relation.left
+def _only_value(side: Node, sources: list[Premise], point: Point) -> int | Fraction | None:
+    """With one solution a side has one value, which is then the only right replacement."""
+    for premise in sources:
+        for name in premise.zero.free:
+            found = roots(premise.zero, name, point, search=False)
+            if not found.complete or len(found.values) != 1:
+                return None
+    value = value_of(side, point)
+    if isinstance(value, float) and abs(value) < 1e9:
+        near = Fraction(value).limit_denominator(1000)
+        return near if abs(near - value) < 1e-7 else None
+    return value if isinstance(value, int | Fraction) else None
+
+
+def _sign_hint(term: Node, source: Premise, on_right: bool) -> str:
+    left, right = source.relation.left, source.relation.right
+    if "bracket" in (sign_hint(left), sign_hint(right)):
+        return "bracket"
     size = term.args[0] if term.op == "neg" else term
-    return any(part == size for part in before.walk())
+    return "moved" if size in (left if on_right else right).walk() else sign_hint(left)

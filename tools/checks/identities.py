@@ -6,55 +6,47 @@ from thinkpause.findings import Code, Finding
 from thinkpause.tools.checks import entailment
 from thinkpause.tools.checks.chains import Link, bridge, links, only_rewrites
 from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.evidence import difference_text
 from thinkpause.tools.checks.meanings import applied
-from thinkpause.tools.checks.patches import patched
-from thinkpause.tools.checks.signs import sign_hint, sign_slip, with_sign_changed
+from thinkpause.tools.checks.signs import refute_sign, sign_hint, sign_slip
 from thinkpause.tools.ledger import Ledger
-from thinkpause.tools.maths.evaluate import Point, same, tolerance_for, value_of
+from thinkpause.tools.maths.evaluate import tolerance_for, value_of
+from thinkpause.tools.maths.readings import branches
 from thinkpause.tools.maths.roots import vanishes
-from thinkpause.tools.maths.sampling import compared, identical, points
+from thinkpause.tools.maths.sampling import identical, points
+from thinkpause.tools.maths.statistics import is_moment
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import Claim
-from thinkpause.tools.reader.printing import show_value
-from thinkpause.tools.reader.tree import Node, difference, is_literal, number, substitute
+from thinkpause.tools.reader.tree import Node, is_literal, number, substitute, terms
 
 
 @reads("definition", "equation", "inequality")
 def identity(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """Confirms any link that always holds. Refutes one only where it is offered as a rewriting."""
     for link in links(claim, known):
-        if (
-            link.relation == "="
-            and link.left.free
-            and entailment.is_algebra(known, link.left, link.right)
-        ):
-            yield from _judge(claim, known, link)
+        if link.relation == "=" and link.left.free and link.left.op != "symbol" or link.left.name.count("'") + link.left.name.count("/d"):
+            if link.relation == "=" and entailment.is_algebra(known, link.left, link.right):
+                yield from _judge(claim, known, link)
 
 
 @reads("expression")
 def rewriting(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """An expression that the one before it "simplifies to"."""
-    previous = known.previous
-    if previous is None or claim.partial or previous.claim.partial:
+    earlier = known.previous.claim if known.previous else None
+    if earlier is None or claim.partial or earlier.partial or earlier.kind not in ("expression", "definition"):
         return
-    earlier = previous.claim
-    if earlier.kind not in ("expression", "definition") or not only_rewrites(earlier, claim):
+    left, right = earlier.sides[-1], claim.sides[0]
+    if left.free != right.free or is_literal(left) or not entailment.is_algebra(known, left, right):
         return
-    left, right, between = earlier.sides[-1], claim.sides[0], bridge(earlier, claim) or ""
-    whole = (
-        cues.BECOMES.search(between)
-        and not cues.PART.search(between)
-        and _stands_alone(claim)
-        and len(between.split()) < 14
-    )
-    if (
-        whole
-        and left.free == right.free
-        and entailment.is_algebra(known, left, right)
-        and not is_literal(left)
-    ):
-        if earlier.kind == "definition" or _stands_alone(earlier):
-            yield from _judge(claim, known, Link(left, "=", right, earlier))
+    between = bridge(earlier, claim) or ""
+    recast = cues.AS.fullmatch(between) and cues.RECASTS.search(earlier.lead)
+    if not recast:
+        if not cues.BECOMES.search(between) or cues.PART.search(between) or len(between.split()) > 13:
+            return
+        if not only_rewrites(earlier, claim) or not (earlier.relations or _stands_alone(earlier)):
+            return
+    if _stands_alone(claim):
+        yield from _judge(claim, known, Link(left, "=", right, earlier))
 
 
 def _stands_alone(claim: Claim) -> bool:
@@ -63,184 +55,140 @@ def _stands_alone(claim: Claim) -> bool:
 
 def _judge(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
     left, right = applied(link.left, known), applied(link.right, known)
-    if (
-        left.key is not None
-        or (right.key is not None and right.free != left.free)
-        or left.has("either")
-        or right.has("either")
-    ):
+    if left.key is not None or (right.key is not None and right.free != left.free):
         return
-    if _is_indefinite(left) or _is_indefinite(right):
+    if is_indefinite(left) or is_indefinite(right):
         yield from _antiderivative(claim, link, left, right)
         return
-    calculus = left.has("derivative")
-    moments = left is not link.left and link.left.bare.name in ("Var", "D", "Cov", "E")
-    if not (left.free & right.free or calculus or claim.kind == "expression"):
+    if not (left.free & right.free or left.has("derivative") or claim.kind == "expression"):
         return
-    verdict = identical(left, right)
-    if verdict:
-        if link.left != link.right:
-            yield Confirmed(
-                link.source is not claim and known.previous is not None and known.previous.faulty
-            )
-        return
+    moments = left is not link.left and is_moment(link.left.bare)
     if moments:
-        left = substitute(
-            left, {name: number(0) for name in left.free - right.free if name.startswith("Cov")}
-        )
-        verdict = identical(left, right)
-    if verdict is None or verdict or claim.mood == "doubted":
-        return
-    if not (right.free == left.free or (calculus and right.free <= left.free)):
-        return
-    if (
-        calculus
-        and not right.free
-        and (is_literal(right) and value_of(right) == 0 or left is not link.left)
-    ):
-        return
-    if not (
-        calculus or moments or _is_offered_as_identity(claim, known, link, left is not link.left)
-    ):
+        # With nothing said about a covariance, leaving it out assumes independence.
+        unsaid = (name for name in left.free - right.free if name.startswith("Cov"))
+        left = substitute(left, {name: number(0) for name in unsaid if known.value(name) is None})
+    verdict = _verdict(left, right)
+    if verdict and link.left != link.right:
+        continues = link.source is not claim and known.previous is not None
+        yield Confirmed(carried=continues and known.lines[-1].faulty)
+    if verdict is not False or claim.is_tested or not _is_identity(claim, known, link, left, right):
         return
     forms = entailment.zero_forms(link.left, link.right, known)
-    if any(_always_zero(form, entailment.tolerance_between(right, left)) for form in forms):
+    tolerance = entailment.tolerance_between(right, left)
+    if not left.has("either") and any(_always_zero(form, tolerance) for form in forms):
         yield "two_readings"
-        return
-    if entailment.premises(left.free, known) and left.free and (len(left.free) > 1 or not calculus):
-        if entailment.single_source(forms, known) or entailment.may_follow(forms, known):
-            return
-    yield _refutation(claim, link, left, right, "formula" if moments else "algebra")
+    elif not _is_conditional(forms, known, left):
+        yield _refutation(claim, link, left, right, "formula" if moments else "algebra")
+
+
+def _verdict(left: Node, right: Node) -> bool | None:
+    if not left.has("either") and not right.has("either"):
+        return identical(left, right)
+    table = [[identical(a, b, signed=False) for b in branches(right)] for a in branches(left)]
+    if any(None in row for row in table):
+        return None
+    return any(map(any, table))
 
 
 def _always_zero(form: Node, tolerance: float) -> bool:
-    results = [
-        vanishes(form, point, max(tolerance, tolerance_for(form)))
-        for point in points(form.free, signed=True)
-    ]
-    return sum(result is True for result in results) > 1 or (not form.free and results[0] is True)
+    tolerance = max(tolerance, tolerance_for(form))
+    found = [vanishes(form, point, tolerance) for point in points(form.free, signed=True)]
+    return found.count(True) > 1
 
 
-def _is_offered_as_identity(claim: Claim, known: Ledger, link: Link, defined: bool) -> bool:
+def _is_conditional(forms: list[Node], known: Ledger, left: Node) -> bool:
+    """Whether the link may hold by virtue of an equation that the unknowns satisfy."""
+    if not left.free or (left.has("derivative") and len(left.free) == 1):
+        return False
+    if entailment.single_source(forms, known):
+        return True
+    return entailment.may_follow(forms, entailment.system_for(forms[0], known))
+
+
+def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Node) -> bool:
+    """Whether the link is offered as true for all values, and not as an equation to solve."""
+    defined = left is not link.left
+    if left.has("derivative"):
+        critical = not right.free and (defined or value_of(right) == 0)
+        return right.free <= left.free and not critical and claim.mood == "asserted"
+    if defined and is_moment(link.left.bare):
+        return right.free <= left.free and bool(right.free)
+    if right.free != left.free or (defined and link.right.has("apply")):
+        return False
     if claim.mood == "supposed" and cues.SETS_EQUAL.search(claim.before):
         return False
     if link.source is not claim:
         return True
-    if defined and link.right.has("apply"):
-        return False
     if len(claim.sides) > 2:
-        if (
-            cues.EQUATES.search(claim.before)
-            and claim.kind == "definition"
-            or cues.EQUATES.search(claim.lead[-60:])
-        ):
+        if cues.EQUATES.search(claim.before if claim.kind == "definition" else claim.lead[-60:]):
             return False
-        closed_end = not claim.sides[-1].free
-        return link.left is not claim.sides[0] or not closed_end or defined
+        opens = link.left is claim.sides[0] and not claim.sides[-1].free and not defined
+        return not opens or _resembles(left, right)
     if defined:
         return link.left.bare.op == "apply" and not cues.SETS_EQUAL.search(claim.before)
-    if cues.OF_EQUATION.search(claim.lead) or cues.NEW_PREMISE.search(claim.lead[-40:]):
+    if claim.mood == "doubted" or cues.OF_EQUATION.search(claim.lead) or cues.NEW_PREMISE.search(claim.lead[-40:]):
         return False
-    in_play = any(p.zero.free == claim.free for p in entailment.premises(claim.free, known))
-    if cues.IDENTITY.search(claim.before):
-        return not in_play
-    asked = cues.ASKS_REWRITE.search(known.problem.lowered) and not any(
-        c.relations for c in known.given_claims
-    )
-    return not in_play and bool(asked or cues.REWRITES_EXPRESSION.search(claim.lead))
+    if any(premise.zero.free == claim.free for premise in entailment.premises(claim.free, known)):
+        return False
+    asked = cues.ASKS_REWRITE.search(known.problem.lowered)
+    if asked and not any(given.relations for given in known.given_claims):
+        return True
+    return bool(cues.IDENTITY.search(claim.before) or cues.FOR_ALL.match(claim.after) and not claim.sides[0].has("apply", "index") and not known.given_claims or cues.REWRITES_EXPRESSION.search(claim.lead))
 
 
-def witness(left: Node, right: Node) -> tuple[Point, str, str] | None:
-    """A point, of small whole numbers if possible, with the two values there."""
-    names = sorted(left.free | right.free)
-    small: list[Point] = [
-        {name: start + at for at, name in enumerate(names)} for start in (1, 2, 3)
-    ]
-    for point in (*small, *(point for point, _, _ in compared(left, right))):
-        a, b = value_of(left, point), value_of(right, point)
-        if a is not None and b is not None and not same(a, b, 1e-4):
-            return point, _short(a), _short(b)
-    return None
-
-
-def _short(value: complex) -> str:
-    return f"{value:.6g}" if isinstance(value, float) else show_value(value)
+def _resembles(left: Node, right: Node) -> bool:
+    """Whether the right side keeps terms of the left, as a rewriting does and an equation rarely."""
+    shared = {term for term in terms(left) if term.free} & set(terms(right))
+    return len(shared) > 1 or (bool(shared) and len(terms(left)) > len(terms(right)) + 1)
 
 
 def _refutation(claim: Claim, link: Link, left: Node, right: Node, code: Code) -> Finding:
-    evidence = f"{link.source.quote(link.left)} is not {claim.quote(link.right)}"
-    if found := witness(left, right):
-        where = entailment.point_text(found[0], left.free | right.free)
-        evidence += f": {f'at {where} ' if where else ''}they are {found[1]} and {found[2]}"
-    slip = sign_slip(link.right, lambda tree: identical(left, tree) is True)
-    if slip is None:
-        hint = "calculus" if left.has("derivative") else code
-        return refute(
-            claim, code, evidence, at=link.right, hint=hint, look_at=link.source.quote(link.left)
-        )
-    term = claim.quote(slip.term)
-    patch = patched(claim, *with_sign_changed(claim, slip.term), keep=link.right.end)
-    evidence += f"; the sign of {term} is wrong"
-    return refute(
-        claim,
-        "sign",
-        evidence,
-        at=link.right,
-        hint=sign_hint(link.left),
-        look_at=term,
-        value=str(slip.mended),
-        patch=patch,
-    )
+    values = difference_text(branches(left)[0], branches(right)[0])
+    evidence = f"{link.worked} is not {claim.quote(link.right)}{values}"
+    if slip := sign_slip(link.right, lambda tree: identical(left, tree) is True):
+        hint, value = sign_hint(link.left), str(slip.mended)
+        return refute_sign(claim, slip.term, evidence, keep=link.right.end, hint=hint, value=value)
+    hint = "calculus" if left.has("derivative") else code
+    return refute(claim, code, evidence, at=link.right, hint=hint, look_at=link.worked)
 
 
-def _is_indefinite(tree: Node) -> bool:
-    return any(node.op == "integral" and len(node.args) == 1 for node in tree.walk())
+def is_indefinite(tree: Node) -> bool:
+    return tree.has("integral") and any(n.op == "integral" and len(n.args) == 1 for n in tree.walk())
 
 
 def _antiderivative(claim: Claim, link: Link, left: Node, right: Node) -> Iterator[Outcome]:
     """The sides may differ by a constant, so their derivatives are compared."""
-    variables = {
-        node.name for side in (left, right) for node in side.walk() if node.op == "integral"
-    }
+    variables = {n.name for side in (left, right) for n in side.walk() if n.op == "integral"}
     constants = {name: number(0) for name in left.free ^ right.free if name[0] in "Cc"}
     left, right = substitute(left, constants), substitute(right, constants)
     if len(variables) != 1 or left.free != right.free:
         return
     (name,) = variables
-    slopes = _slope(left, name), _slope(right, name)
-    verdict = identical(*slopes)
-    if verdict:
+    integrand = _slope(left, name)
+
+    def mends(tree: Node) -> bool:
+        return identical(integrand, _slope(substitute(tree, constants), name)) is True
+
+    verdict = identical(integrand, _slope(right, name))
+    if verdict or any(map(mends, link.right.others)):
         yield Confirmed()
-    elif (
-        verdict is False and claim.mood != "doubted" and not (link.left.others or link.right.others)
-    ):
-        found = witness(*slopes)
-        evidence = f"the derivative of {claim.quote(link.right)} is not that of {link.source.quote(link.left)}"
-        evidence += (
-            f": at {entailment.point_text(found[0], left.free)} they are {found[2]} and {found[1]}"
-            if found
-            else ""
-        )
-        slip = sign_slip(
-            link.right,
-            lambda tree: identical(slopes[0], _slope(substitute(tree, constants), name)) is True,
-        )
-        yield refute(claim, "sign" if slip else "algebra", evidence, at=link.right, hint="calculus")
+    elif verdict is False and claim.mood != "doubted" and not link.left.others:
+        values = difference_text(_slope(right, name), integrand)
+        evidence = f"the derivative of {claim.quote(link.right)} is not that of {link.worked}{values}"
+        if slip := sign_slip(link.right, mends):
+            yield refute_sign(claim, slip.term, evidence, keep=link.right.end, value=str(slip.mended))
+        else:
+            yield refute(claim, "algebra", evidence, at=link.right, hint="calculus")
 
 
 def _slope(tree: Node, name: str) -> Node:
+    """The derivative, with each indefinite integral undone exactly."""
     tree = tree.bare
     if tree.op == "integral" and len(tree.args) == 1:
         return tree.args[0]
-    integrals = [arg for arg in tree.args if _is_indefinite(arg)]
-    scaled = len(integrals) == 1 and all(
-        arg is integrals[0] or name not in arg.free for arg in tree.args
-    )
-    if integrals and (tree.op in ("add", "neg") or (tree.op == "mul" and scaled)):
-        return tree.with_args(
-            *(
-                _slope(arg, name) if tree.op != "mul" or arg is integrals[0] else arg
-                for arg in tree.args
-            )
-        )
+    varying = [arg for arg in tree.args if name in arg.free]
+    if is_indefinite(tree) and tree.op in ("add", "neg"):
+        return tree.with_args(*(_slope(arg, name) for arg in tree.args))
+    if is_indefinite(tree) and tree.op == "mul" and len(varying) == 1:
+        return tree.with_args(*(_slope(a, name) if a is varying[0] else a for a in tree.args))
     return Node("derivative", (tree,), name)

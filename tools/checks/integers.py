@@ -3,15 +3,18 @@
 import math
 from collections.abc import Callable, Iterator
 
-from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.chains import connection, last_statement
+from thinkpause.tools.checks.contract import Fix, Confirmed, Outcome, reads, refute
 from thinkpause.tools.checks.patches import patched
 from thinkpause.tools.ledger import Ledger
 from thinkpause.tools.maths.evaluate import exact_value
+from thinkpause.tools.maths.roots import as_fraction
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import Claim
-from thinkpause.tools.reader.tree import Node, is_figure
+from thinkpause.tools.reader.tree import Node, difference, is_figure
 
 _LARGEST_TESTED = 10**10
+_LARGEST_MODULUS = 2500
 
 
 def residue(node: Node, modulus: int) -> int | None:
@@ -65,8 +68,7 @@ def congruence(claim: Claim, known: Ledger) -> Iterator[Outcome]:
                 evidence,
                 at=right,
                 look_at=claim.quote(left),
-                value=str(a),
-                patch=patch,
+                fix=Fix(str(a), patch),
             )
 
 
@@ -121,3 +123,38 @@ def number_fact(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         and not known.has_trait("other base")
     ):
         yield refute(claim, "arithmetic", f"“{claim.text}” is false: {why}", hint="fact")
+
+
+@reads("congruence", "definition")
+def congruence_follows(claim: Claim, known: Ledger) -> Iterator[Outcome]:
+    """A congruence, or a value, that is presented as coming from the congruence before it."""
+    source = last_statement(known)
+    if source is None or source.claim.kind != "congruence" or source.claim.modulus is None:
+        return
+    before, modulus = source.claim, exact_value(source.claim.modulus)
+    if len(claim.free) != 1 or claim.free != before.free or not claim.readable or before.partial:
+        return
+    if not isinstance(modulus, int) or not 1 < modulus <= _LARGEST_MODULUS or not claim.is_derived:
+        return
+    if claim.kind == "congruence" and (claim.modulus is None or exact_value(claim.modulus) != modulus):
+        return
+    (name,) = claim.free
+    had, has = _residues(before, name, modulus), _residues(claim, name, modulus)
+    if not had or not has or len(has) == modulus:
+        return
+    if had <= has or has <= had:
+        yield Confirmed(carried=source.faulty)
+    elif connection(source, claim, known) and not any(c.free == claim.free and c.kind == "congruence" and c is not before and _residues(c, name, modulus) == has for c in (line.claim for line in known.lines[-8:])):
+        evidence = f"{name} = {min(had - has)} satisfies {before.text}, but not {claim.text}"
+        yield refute(claim, "algebra", evidence, hint="follow")
+
+
+def _residues(claim: Claim, name: str, modulus: int) -> set[int] | None:
+    """The remainders that satisfy a congruence between polynomials."""
+    fraction = as_fraction(difference(claim.sides[0], claim.sides[-1]), name, {})
+    if fraction is None or fraction[1] != [1] or not set(claim.relations) <= {"≡", "="}:
+        return None
+    whole = [c % modulus for c in fraction[0] if isinstance(c, int)]
+    if len(whole) != len(fraction[0]):
+        return None
+    return {x for x in range(modulus) if sum(c * x**k for k, c in enumerate(whole)) % modulus == 0}

@@ -1,18 +1,21 @@
 """What a side means once the solution's definitions are applied to it."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import islice, product
 
 from thinkpause.tools.ledger import Binding, Ledger, Relation
 from thinkpause.tools.maths import statistics
-from thinkpause.tools.maths.evaluate import Point
+from thinkpause.tools.maths.evaluate import Point, exact_value, value_of
 from thinkpause.tools.maths.functions import Number
 from thinkpause.tools.reader import cues
+from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.tree import Node, number, rewrite, substitute
 
 _MOST_VALUES = 4
 _MOST_SETTINGS = 24
-_DEEPEST_CALL = 4
+_DEEPEST_CALL = 3
+_LARGEST_BODY = 300
 
 
 def definition_of(name: str, known: Ledger) -> Relation | None:
@@ -38,32 +41,64 @@ def definition_of(name: str, known: Ledger) -> Relation | None:
 
 def applied(tree: Node, known: Ledger, depth: int = 0) -> Node:
     """The tree with defined functions, their derivatives, and moments of sums written out."""
-    if not any(mark in name for name in tree.free for mark in "('/_"):
+    if not tree.has("apply", "index") and not any("'" in n or "/d" in n for n in tree.free):
         return tree
 
     def change(node: Node) -> Node:
         if node.op == "symbol" and ("'" in node.name or "/d" in node.name):
             return _derivative_of_variable(node, known)
-        if node.op not in ("apply", "index"):
+        if node.op not in ("apply", "index") or depth > _DEEPEST_CALL:
             return node
-        name = node.name.rstrip("'")
-        definition = definition_of(name + "_" * (node.op == "index"), known)
-        if (
-            definition is None
-            or len(definition.left.args) != len(node.args)
-            or depth > _DEEPEST_CALL
-        ):
+        body = _called(node, known, depth) or _by_recurrence(node, known)
+        if body is None:
             return _independent(statistics.expanded(node), known)
-        body = applied(definition.right, known, depth + 1)
-        parameters = [arg.name for arg in definition.left.args]
-        for _ in range(min(2, len(node.name) - len(name))):
-            body = Node("derivative", (body,), parameters[0])
-        values = {p: arg for p, arg in zip(parameters, node.args, strict=True) if arg.key != p}
-        if len(node.name) - len(name) > 1 or sum(1 for _ in body.walk()) > 200:
-            return node
-        return Node("group", (substitute(body, values),), "", node.start, node.end)
+        return Node("group", (body,), "", node.start, node.end)
 
     return rewrite(tree, change)
+
+
+def _called(node: Node, known: Ledger, depth: int) -> Node | None:
+    name = node.name.rstrip("'")
+    definition = definition_of(name + "_" * (node.op == "index"), known)
+    order = len(node.name) - len(name)
+    if definition is None or len(definition.left.args) != len(node.args) or order > 2:
+        return None
+    body = applied(definition.right, known, depth + 1)
+    parameters = [arg.name for arg in definition.left.args]
+    for _ in range(order):
+        body = Node("derivative", (body,), parameters[0])
+    values = {p: arg for p, arg in zip(parameters, node.args, strict=True) if arg.key != p}
+    body = substitute(body, values)
+    return None if next(islice(body.walk(), _LARGEST_BODY, None), None) else body
+
+
+def _recurrences(known: Ledger) -> dict[str, Claim]:
+    """The problem's one rule for each sequence, such as `a_{n+1} = 2a_n + 1`."""
+    rules = [c for c in known.given_claims if c.relations == ("=",) and c.sides[0].op == "index"]
+    rules = [c for c in rules if c.sides[0].args[0].free]
+    names = [rule.sides[0].name for rule in rules]
+    plain = (c for c in rules if not cues.PARITY.search(f"{c.before} {c.after}") and c.readable)
+    return {c.sides[0].name: c for c in plain if names.count(c.sides[0].name) == 1}
+
+
+def _by_recurrence(node: Node, known: Ledger) -> Node | None:
+    """A term of a sequence in terms of those before it."""
+    rule = known.once(_recurrences).get(node.name) if node.op == "index" else None
+    place = exact_value(node.args[0])
+    if rule is None or place is None or len(node.args) > 1 or len(rule.sides[0].args[0].free) > 1:
+        return None
+    index = rule.sides[0].args[0]
+    (name,) = index.free
+    offset = value_of(index, {name: 0})
+    is_given = any(b.line.status == "given" for b in known.bindings[str(node)][:1])
+    if is_given or not isinstance(offset, int) or value_of(index, {name: 1}) != offset + 1:
+        return None
+
+    def worked_out(part: Node) -> Node:
+        value = exact_value(part.args[0]) if part.op == "index" else None
+        return part if value is None else part.with_args(number(value))
+
+    return rewrite(substitute(rule.sides[1], {name: number(place - offset)}), worked_out)
 
 
 def _independent(tree: Node, known: Ledger) -> Node:
@@ -114,8 +149,6 @@ def with_values(tree: Node, point: Point) -> Node:
 
 
 def as_tree(value: Number) -> Node:
-    from fractions import Fraction
-
     if isinstance(value, complex):
         return Node(
             "add",

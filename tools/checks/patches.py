@@ -3,11 +3,12 @@
 import re
 from fractions import Fraction
 
+from thinkpause.tools.checks.contract import Fix
 from thinkpause.tools.maths.evaluate import value_of
 from thinkpause.tools.maths.functions import Number
 from thinkpause.tools.reader import cues, words
 from thinkpause.tools.reader.claims import Claim
-from thinkpause.tools.reader.printing import show_exact, show_rounded
+from thinkpause.tools.reader.printing import show_rounded, show_value
 from thinkpause.tools.reader.regions import regions
 from thinkpause.tools.reader.tokens import narrow
 from thinkpause.tools.reader.tree import Node, is_figure, number, numbers_in, replace
@@ -67,22 +68,26 @@ def written_like(figure: Node, value: Number) -> str | None:
     return text.replace(",", separator[0]) if separator else text
 
 
-def with_value(claim: Claim, wrong: Node, value: Number) -> tuple[str, str] | None:
-    """The right value as text, and the step with it in the place of the side `wrong`."""
-    if is_figure(wrong) and (digits := numbers_in(wrong)):
-        return _in_figure(claim, wrong, digits[0], value)
-    if not isinstance(value, int | Fraction) or len(text := show_exact(value)) > _LONGEST:
-        return None
+def with_value(claim: Claim, wrong: Node, value: Number, *, exactly: bool = False) -> Fix:
+    """The right value, and if it can be written, the step with it in the place of the side `wrong`.
+
+    A figure is replaced by a decimal, rounded if need be, unless the value is wanted `exactly`.
+    """
+    text = show_value(value)
+    if is_figure(wrong) and numbers_in(wrong) and not (exactly and "/" in text):
+        return _in_figure(claim, wrong, numbers_in(wrong)[0], value) or Fix(text)
+    if not isinstance(value, int | Fraction) or len(text) > _LONGEST:
+        return Fix(text)
     core = wrong.bare if wrong.op == "unit" else wrong
     if core.op in ("div", "mixed") and value.denominator > 1:
         text = f"{value.numerator}/{value.denominator}"
     written = text
     if claim.typeset and "/" in text:
         written = rf"{'-' * (value < 0)}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
-    return text, patched(claim, core.start, core.end, written, keep=wrong.end)
+    return Fix(text, patched(claim, core.start, core.end, written, keep=wrong.end))
 
 
-def _in_figure(claim: Claim, wrong: Node, digits: Node, value: Number) -> tuple[str, str] | None:
+def _in_figure(claim: Claim, wrong: Node, digits: Node, value: Number) -> Fix | None:
     scale = value_of(replace(wrong, digits, number(1)))
     if not scale or isinstance(value, complex) or isinstance(scale, complex):
         return None
@@ -96,6 +101,6 @@ def _in_figure(claim: Claim, wrong: Node, digits: Node, value: Number) -> tuple[
     written = f"-{between}{text[1:]}" if text[0] == "-" and signs else between + text
     plain = re.sub(r"[^\d.-]", "", text)
     if claim.echo is None:
-        return plain, patched(claim, start, digits.end, written, keep=wrong.end)
+        return Fix(plain, patched(claim, start, digits.end, written, keep=wrong.end))
     gap = claim.step.text[digits.end : claim.echo.start].replace("-", "")
-    return plain, patched(claim, start, claim.echo.end, written + gap + written)
+    return Fix(plain, patched(claim, start, claim.echo.end, written + gap + written))

@@ -69,11 +69,16 @@ def _close(left: Node, a: Number, right: Node, b: Number, allowance: Allowance) 
 
 def _within_rounding(left: Node, a: Number, right: Node, b: Number, allowance: Allowance) -> bool:
     def doubtful(figure: Node) -> bool:
+        if allowance.approximate and len(figure.name.partition(".")[2]) > 1:
+            return True
         return allowance.was_rounded(figure.number) or bool(_LOOKS_ROUNDED.search(figure.name))
 
-    slack = _spread(left, a, lambda figure: allowance.approximate or doubtful(figure))
+    slack = _spread(left, a, doubtful)
     gap = abs(a - b)
-    if allowance.approximate:
+    if any("." in part.name and len(part.name) > 15 for part in numbers_in(right)):
+        # A float that was printed in full is wrong in its last digits.
+        slack += abs(a) / 10**14
+    if allowance.approximate and (not isinstance(a, int | Fraction) or "." not in str(numbers_in(right)[-1:] and numbers_in(right)[-1].name)):
         slack += abs(a) / 200
     if not is_figure(right) or not numbers_in(right):
         old = {figure.number for figure in numbers_in(left)}

@@ -3,6 +3,9 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from thinkpause.findings import Finding
+from thinkpause.tools.checks.contract import Fix, refute
+from thinkpause.tools.checks.patches import patched
 from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.tree import Node, replace
 
@@ -16,7 +19,7 @@ class Slip(NamedTuple):
     """The whole side with that sign changed."""
 
 
-def flips(side: Node) -> Iterator[Slip]:
+def _flips(side: Node) -> Iterator[Slip]:
     """The side with each term's sign changed in turn, last term first, and then its own."""
     places = [
         term
@@ -26,49 +29,45 @@ def flips(side: Node) -> Iterator[Slip]:
     ]
     if len(places) <= _MOST_TERMS:
         for term in [*reversed(places), side]:
-            yield Slip(
-                term,
-                replace(side, term, term.args[0] if term.op == "neg" else Node("neg", (term,))),
-            )
+            opposite = term.args[0] if term.op == "neg" else Node("neg", (term,))
+            yield Slip(term, replace(side, term, opposite))
 
 
 def sign_slip(side: Node, is_right: Callable[[Node], bool]) -> Slip | None:
-    return next((slip for slip in flips(side) if is_right(slip.mended)), None)
+    return next((slip for slip in _flips(side) if is_right(slip.mended)), None)
 
 
 def sign_hint(before: Node) -> str:
     """The row of the hints that fits what was being worked on."""
     for node in before.walk():
-        if node.op == "neg" and any(
-            part.bare.op == "add" for part in (node.args[0], *node.args[0].args)
-        ):
+        if node.op == "neg" and any(part.bare.op == "add" for part in (*node.args, *node.args[0].args)):
             return "bracket"
-    products = (node for node in before.walk() if node.op in ("mul", "div", "pow"))
-    return (
-        "negatives"
-        if any(arg.bare.op == "neg" for node in products for arg in node.args)
-        else "sign"
-    )
+    factors = (arg for node in before.walk() if node.op in ("mul", "div", "pow") for arg in node.args)
+    return "negatives" if any(factor.bare.op == "neg" for factor in factors) else "sign"
 
 
-def with_sign_changed(claim: Claim, term: Node) -> tuple[int, int, str]:
-    """The edit to the step's text that changes a term's sign: start, end and new text."""
+def refute_sign(
+    claim: Claim, term: Node, evidence: str, *, keep: int, value: str, hint: str = "sign"
+) -> Finding:
+    """A finding that names the term, and whose patch changes its sign and ends at `keep`."""
+    written = claim.quote(term)
+    fix = Fix(value, patched(claim, *_sign_edit(claim, term), keep=keep))
+    evidence += f"; the sign of {written} is wrong"
+    return refute(claim, "sign", evidence, at=term, hint=hint, look_at=written, fix=fix)
+
+
+def _sign_edit(claim: Claim, term: Node) -> tuple[int, int, str]:
+    """The start, end and new text of the edit that changes a term's sign."""
     text = claim.step.text
     before = text[: term.start].rstrip()
     if term.op == "neg":
-        follows = (
-            bool(before)
-            and (before[-1].isalnum() or before[-1] in ")]}|!%²³°")
-            and _is_later_term(claim, term)
-        )
-        return term.start, term.start + 1 if follows else term.args[0].start, "+" if follows else ""
+        sums = (node for side in claim.sides for node in side.walk() if node.op == "add")
+        later = any(arg is term for node in sums for arg in node.args[1:])
+        if later and not before.endswith(("+", "＋")):
+            return term.start, term.start + 1, "+"
+        return term.start, term.args[0].start, ""
     if before.endswith(("+", "＋")):
         return len(before) - 1, len(before), "-"
     if term.op == "add":
         return term.start, term.end, f"-({text[term.start : term.end]})"
     return term.start, term.start, "-"
-
-
-def _is_later_term(claim: Claim, term: Node) -> bool:
-    sums = (node for side in claim.sides for node in side.walk() if node.op == "add")
-    return any(arg is term for node in sums for arg in node.args[1:])

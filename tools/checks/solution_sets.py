@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from thinkpause.findings import Finding
+from thinkpause.findings import Code, Finding
 from thinkpause.tools.checks import entailment
-from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
 from thinkpause.tools.checks.meanings import as_tree
 from thinkpause.tools.checks.rounding import Allowance, agree
 from thinkpause.tools.checks.tasks import Task, task_of
 from thinkpause.tools.ledger import Ledger
-from thinkpause.tools.maths.evaluate import same, value_of
+from thinkpause.tools.maths.equation import Equation
+from thinkpause.tools.maths.evaluate import value_of
 from thinkpause.tools.maths.functions import Number
 from thinkpause.tools.maths.readings import branches
 from thinkpause.tools.maths.roots import roots, vanishes
@@ -20,179 +21,122 @@ from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.printing import show_value
 from thinkpause.tools.reader.tree import Node, difference
 
-
-def _is_among(root: Number, trees: list[Node]) -> bool:
-    return any(agree(as_tree(root), tree, Allowance()) for tree in trees)
-
-
-def _restricted(known: Ledger) -> bool:
-    """Whether the solution has given a reason to discard roots."""
-    return any(cues.RESTRICTS_ROOTS.search(step.lowered) for step in known.steps[-12:])
+_RECENT = 12
 
 
 @reads("definition", "equation")
 def lost_roots(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """Roots of the equation before that nothing in this step still has."""
-    task = task_of(known)
-    if (
-        not task.wants_all
-        or claim.free != task.unknowns
-        or _restricted(known)
-        or claim.mood != "asserted"
-    ):
+    task = known.once(task_of)
+    if not task.wants_all or claim.free != task.unknowns or claim.mood != "asserted":
         return
-    (name,) = task.unknowns
-    earlier = entailment.premises(task.unknowns, known)
-    if not earlier or earlier[0].zero.free != task.unknowns or earlier[0].relation.line.faulty:
+    before = next(entailment.premises(task.unknowns, known), None)
+    if before is None or before.zero.free != task.unknowns or before.relation.line.faulty:
         return
-    before = earlier[0]
     divided = bool(cues.DIVIDES.search(claim.before))
-    if not divided and (
-        cues.BRANCHES.search(claim.step.lowered) or _is_factored(before.zero, claim)
-    ):
+    factored = before.relation.left.bare.op == "mul" and value_of(before.relation.right) == 0
+    if not divided and (cues.BRANCHES.search(claim.step.lowered) or (factored and not claim.step.final)):
         return
-    later = [
-        c
-        for c in claim.step.claims
-        if c.start >= claim.start and c.free == task.unknowns and c.relations
-    ]
-    zeros = [branch for c in later for branch in branches(difference(c.sides[0], c.sides[-1]))]
-    kept = [root for root in task.real_roots if vanishes(before.zero, {name: root})]
-    lost = [root for root in kept if not any(vanishes(zero, {name: root}, 5e-3) for zero in zeros)]
-    lost = [root for root in lost if not _is_mentioned(root, claim, known, name)]
-    if lost and len(lost) < len(kept):
-        evidence = f"{name} = {show_value(lost[0])} also solves {before.relation}"
-        yield refute(
-            claim,
-            "lost_root",
-            evidence,
-            hint="divided" if divided else "lost_root",
-            value=_listed(name, task.real_roots),
-        )
-
-
-def _is_factored(zero: Node, claim: Claim) -> bool:
-    """`(x - 2)(x - 3) = 0` may be taken one factor to a step."""
-    return zero.args[0].bare.op == "mul" and value_of(zero.args[1]) == 0 and not claim.step.final
-
-
-def _is_mentioned(root: Number, claim: Claim, known: Ledger, name: str) -> bool:
-    if any(
-        binding.value is not None and same(binding.value, root)
-        for binding in known.bindings[name][-8:]
-    ):
-        return True
-    listed = read_answer(claim.step.text[claim.start : claim.start + 200].rstrip(".。$ "))
-    return any(_is_among(root, list(answer.parts)) for answer in listed)
-
-
-def _listed(name: str, values: list[Number]) -> str:
-    return " or ".join(f"{name} = {show_value(value)}" for value in values)
+    later = [c for c in claim.step.claims if c.start >= claim.start and c.free == task.unknowns]
+    zeros = [z for c in later if c.relations for z in branches(difference(c.sides[0], c.sides[-1]))]
+    had = [root for root in task.real_roots if vanishes(before.zero, {task.name: root})]
+    lost = [root for root in had if not any(vanishes(z, {task.name: root}, 5e-3) for z in zeros)]
+    if 0 < len(lost) < len(had) and not _has_reason_to_discard(known):
+        named = [*_earlier_values(task.name, known), *_values_from(claim)]
+        if lost := [root for root in lost if not _is_among(root, named)]:
+            evidence = f"{task.name} = {show_value(lost[0])} also solves {before.relation}"
+            hint = "divided" if divided else "lost_root"
+            yield refute(claim, "lost_root", evidence, hint=hint, fix=_all_roots(task))
 
 
 @reads("text")
 def answer_put_back(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """The values that a solution ends with must solve the problem's equation, and be all that do."""
-    task = task_of(known)
-    step = claim.step
-    concludes = step.final or cues.SOLVES_ORIGINAL.search(step.lowered)
-    if len(task.unknowns) != 1 or not concludes or not entailment.is_algebraic(task.zero):
+    task, step = known.once(task_of), claim.step
+    if len(task.unknowns) != 1 or not (step.final or cues.SOLVES_ORIGINAL.search(step.lowered)):
         return
-    (name,) = task.unknowns
-    answers = _final_values(claim, known, name)
-    values = [value_of(tree) for tree in answers]
-    if (
-        not answers
-        or None in values
-        or any(line.status == "refuted" and line.claim.step is step for line in known.lines[-8:])
-    ):
+    if any(line.status == "refuted" and line.claim.step is step for line in known.lines[-8:]):
         return
-    carried = any(relation.line.faulty for relation in known.relations[name][-3:])
-    for tree, value in zip(answers, values, strict=True):
-        if value is not None and not _solves(task, name, tree, value):
-            yield (
-                Confirmed(carried=True) if carried else _not_a_root(claim, known, task, tree, value)
-            )
-            return
-    lost = [root for root in task.real_roots if not _is_among(root, answers)]
-    if lost and task.wants_all and not _restricted(known) and step.final:
-        evidence = f"{name} = {show_value(lost[0])} also solves {task.equations[0].text}"
-        yield (
-            Confirmed(carried=True)
-            if carried
-            else refute(claim, "lost_root", evidence, value=_listed(name, task.real_roots))
-        )
-    else:
+    answers, labelled = _final_values(claim, known, task.name)
+    if not answers or not entailment.is_algebraic(task.zero) or None in map(value_of, answers):
+        return
+    wrong = next((tree for tree in answers if not _solves(task, tree)), None)
+    named = answers if labelled else [*answers, *_earlier_values(task.name, known)]
+    lost = [root for root in task.real_roots if task.wants_all and not _is_among(root, named)]
+    if wrong is None and not (lost and step.final and not _has_reason_to_discard(known)):
         yield Confirmed()
+    elif any(relation.line.faulty for relation in known.relations[task.name][-3:]):
+        yield Confirmed(carried=True)
+    elif wrong is not None:
+        yield _not_a_root(claim, known, task, value_of(wrong) or 0)
+    else:
+        evidence = f"{task.name} = {show_value(lost[0])} also solves {task.equations[0].text}"
+        yield refute(claim, "lost_root", evidence, fix=_all_roots(task))
 
 
-def _final_values(claim: Claim, known: Ledger, name: str) -> list[Node]:
-    stated = stated_answer(claim.step.text)
-    if stated is not None:
-        found = read_answer(stated.text)
-        asked = cues.ASKS_ROOTS.search(known.problem.lowered) and not cues.ASKS_OTHER.search(
-            known.problem.lowered
-        )
-        return (
-            list(found[0].parts)
-            if found and (set(found[0].names) == {name} or (asked and not found[0].names))
-            else []
-        )
+def _is_among(root: Number, trees: list[Node]) -> bool:
+    return any(agree(as_tree(root), tree, Allowance()) for tree in trees)
+
+
+def _has_reason_to_discard(known: Ledger) -> bool:
+    return any(cues.RESTRICTS_ROOTS.search(step.lowered) for step in known.steps[-_RECENT:])
+
+
+def _earlier_values(name: str, known: Ledger) -> list[Node]:
+    return [tree for binding in known.bindings[name][-_RECENT:] for tree in branches(binding.tree)]
+
+
+def _values_from(claim: Claim) -> list[Node]:
+    """The whole list that starts at a claim, as in `x = 7, -7`."""
+    listed = read_answer(claim.step.text[claim.start : claim.start + 200].rstrip(".。$ "))
+    return list(listed[0].parts) if listed else []
+
+
+def _all_roots(task: Task) -> Fix | None:
+    listed = " or ".join(f"{task.name} = {show_value(root)}" for root in task.real_roots)
+    return Fix(listed) if listed else None
+
+
+def _final_values(claim: Claim, known: Ledger, name: str) -> tuple[list[Node], bool]:
+    """The values that a step concludes with, and whether it labels them as the answer."""
+    text, problem = claim.step.lowered, known.problem.lowered
+    if (stated := stated_answer(claim.step.text)) is not None:
+        asked = cues.ASKS_ROOTS.search(problem) and not cues.ASKS_OTHER.search(problem)
+        for answer in read_answer(stated.text)[:1]:
+            if set(answer.names) == {name} or (asked and not answer.names):
+                return list(answer.parts), True
+        return [], True
     solved = [c for c in claim.step.claims if c.subject == name and not c.sides[-1].free]
-    if (
-        not solved
-        or cues.CHECKS.search(claim.step.lowered)
-        and not cues.SOLVES_ORIGINAL.search(claim.step.lowered)
-    ):
-        return []
-    group = [solved[-1]]
-    for earlier in reversed(solved[:-1]):
-        if not cues.LISTS.fullmatch(claim.step.lowered[earlier.end : group[0].start]):
-            break
-        group.insert(0, earlier)
+    if not solved or (cues.CHECKS.search(text) and not cues.SOLVES_ORIGINAL.search(text)):
+        return [], False
+    group = [solved.pop()]
+    while solved and cues.LISTS.fullmatch(text[solved[-1].end : group[0].start]):
+        group.insert(0, solved.pop())
     if any(c.mood != "asserted" for c in group) or cues.BRANCHES_OPEN.search(group[0].before):
-        return []
-    listed = read_answer(claim.step.text[group[0].start :].rstrip(".。$ "))
-    return (
-        list(listed[0].parts)
-        if listed
-        else [branch for c in group for branch in branches(c.sides[-1])]
-    )
+        return [], False
+    return _values_from(group[0]) or [tree for c in group for tree in branches(c.sides[-1])], False
 
 
-def _solves(task: Task, name: str, tree: Node, value: Number) -> bool:
-    left = task.equations[0].sides[0]
-    forms = [task.zero, *(difference(other, task.equations[0].sides[1]) for other in left.others)]
-    forms += [difference(left, other) for other in task.equations[0].sides[1].others]
-    inside = [value_of(node, {name: value}) for node in task.zero.walk() if node.op == "call"]
-    if not isinstance(value, complex) and any(isinstance(part, complex) for part in inside):
-        return False
-    if any(vanishes(form, {name: value}) for form in forms):
+def _solves(task: Task, tree: Node) -> bool:
+    left, right = task.equations[0].sides
+    value = value_of(tree) or 0
+    pairs = [(a, b) for a in (left, *left.others) for b in (right, *right.others)]
+    if any(Equation(a, b).holds(task.name, value) for a, b in pairs):
         return True
-    return any(
-        agree(as_tree(root), tree, Allowance(rounding=True))
-        for root in roots(task.zero, name).values
-    )
+    if vanishes(task.zero, {task.name: value}):
+        return False
+    found = roots(task.zero, task.name).values
+    return any(agree(as_tree(root), tree, Allowance(rounding=True)) for root in found)
 
 
-def _not_a_root(claim: Claim, known: Ledger, task: Task, tree: Node, value: Number) -> Finding:
-    (name,) = task.unknowns
-    equation = task.equations[0]
-    sides = [value_of(side, {name: value}) for side in equation.sides]
-    why = (
-        "it has no value there"
-        if None in sides
-        else "its sides are {} and {}".format(*(show_value(v or 0) for v in sides))
-    )
-    evidence = f"{name} = {show_value(value)} does not solve {equation.text}: {why}"
-    derived = any(
-        premise.relation.line.status == "confirmed" and vanishes(premise.zero, {name: value})
-        for premise in entailment.premises(task.unknowns, known)
-    )
-    right = _listed(name, task.real_roots) or None
-    if derived:
-        return refute(claim, "extra_root", evidence, value=right)
-    flipped = vanishes(task.zero, {name: -value})
-    return refute(
-        claim, "sign" if flipped else "answer_mismatch", evidence, hint="put_back", value=right
-    )
+def _not_a_root(claim: Claim, known: Ledger, task: Task, value: Number) -> Finding:
+    equation, point = task.equations[0], {task.name: value}
+    a, b = (value_of(side, point) for side in equation.sides)
+    undefined = a is None or b is None or isinstance(a, complex) or isinstance(b, complex)
+    why = "it has no real value there" if undefined else f"its sides are {show_value(a or 0)} and {show_value(b or 0)}"
+    evidence = f"{task.name} = {show_value(value)} does not solve {equation.text}: {why}"
+    steps = (p for p in entailment.premises(task.unknowns, known) if p.relation.line.status == "confirmed")
+    if undefined or any(vanishes(premise.zero, point) for premise in steps):
+        return refute(claim, "extra_root", evidence, fix=_all_roots(task))
+    code: Code = "sign" if vanishes(task.zero, {task.name: -value}) else "answer_mismatch"
+    return refute(claim, code, evidence, hint="put_back", fix=_all_roots(task))

@@ -9,7 +9,7 @@ from thinkpause.tools.maths.functions import Number
 from thinkpause.tools.maths.roots import roots
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import Claim
-from thinkpause.tools.reader.tree import Node, difference
+from thinkpause.tools.reader.tree import Node, difference, is_literal
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,11 @@ class Task:
     """As many as there are unknowns, or none if the problem is of another kind."""
     unknowns: frozenset[str] = frozenset()
     wants_all: bool = False
-    """Every real root is wanted: the problem puts no condition on them."""
+    """There is one equation, and the problem puts no condition on its roots."""
+
+    @property
+    def name(self) -> str:
+        return min(self.unknowns)
 
     @cached_property
     def zero(self) -> Node:
@@ -29,36 +33,20 @@ class Task:
         """Those of a single equation that is not periodic."""
         if len(self.unknowns) != 1 or not entailment.is_algebraic(self.zero):
             return []
-        return list(roots(self.zero, min(self.unknowns)).real)
+        return list(roots(self.zero, self.name).real)
 
 
 def task_of(known: Ledger) -> Task:
-    if "task" not in known.fixed:
-        known.fixed["task"] = _read_task(known)
-    task = known.fixed["task"]
-    assert isinstance(task, Task)
-    return task
-
-
-def _read_task(known: Ledger) -> Task:
     text = known.problem.lowered
     stated = [claim for claim in known.given_claims if claim.relations and claim.free]
-    equations = tuple(claim for claim in stated if claim.relations == ("=",) and not claim.partial)
+    equations = tuple(c for c in stated if c.relations == ("=",) and not c.partial and not c.modulus)
     unknowns = frozenset[str]().union(*(claim.free for claim in equations))
-    if (
-        not cues.ASKS_SOLVE.search(text)
-        or len(equations) != len(unknowns)
-        or cues.NOT_PLAIN_SOLVING.search(text)
-    ):
+    if len(equations) != len(unknowns) or all(c.subject and is_literal(c.sides[1]) for c in equations):
         return Task()
-    if any(len(name) > 1 and "_" not in name for name in unknowns) or not all(
-        c.readable for c in stated
-    ):
+    if not cues.ASKS_SOLVE.search(text) or cues.NOT_PLAIN_SOLVING.search(text):
         return Task()
-    if not all(entailment.is_scalar(*claim.sides) and claim.modulus is None for claim in equations):
+    if any(len(name) > 1 and "_" not in name for name in unknowns):
         return Task()
-    return Task(
-        equations,
-        unknowns,
-        len(stated) == len(equations) == 1 and not cues.RESTRICTS_ROOTS.search(text),
-    )
+    if not all(entailment.is_scalar(*claim.sides) for claim in stated):
+        return Task()
+    return Task(equations, unknowns, len(stated) == 1 and not cues.RESTRICTS_ROOTS.search(text))

@@ -158,7 +158,7 @@ class _Evaluator:
     def _function(self, node: Node) -> calculus.Function:
         """The first operand as a function of the bound variable."""
         body, name, outer = node.args[0], node.name, self.point
-        if any(part.args and part.key and _mentions(part, name) for part in body.walk()):
+        if any(part.op in ("apply", "index") and _mentions(part, name) for part in body.walk()):
             raise Undecidable("an unknown function depends on the variable")
         cost = 1 + sum(1 for _ in body.walk()) // 10
 
@@ -261,3 +261,10 @@ def valued_text(node: Node) -> str:
         return " or ".join(text(evaluate(branch)) for branch in branches(node))
     except Undecidable:
         return str(node)
+
+
+def in_order(left: Value, mark: str, right: Value) -> bool | None:
+    """`left < right` and the like. None unless both are real."""
+    if isinstance(left, tuple | complex) or isinstance(right, tuple | complex):
+        return None
+    return mark in "≤≥" if same(left, right) else (left < right) == (mark in "<≤")

@@ -9,6 +9,8 @@ from thinkpause.tools.maths.functions import DISCRETE, Number
 from thinkpause.tools.reader.tree import Node
 
 SAMPLES = 6
+_WHOLE = ((2, 4), (2, 8), (2, 12), (2, 6), (18, 8), (24, 12))
+"""The least value and the width of each sample of whole numbers."""
 
 
 @lru_cache(maxsize=4096)
@@ -35,11 +37,15 @@ def points(names: Collection[str], *, whole: bool = False, signed: bool = False)
         point: dict[str, Number] = {}
         for name in names:
             draw = _draws(name)[index]
-            size = 2 + int(draw * 4 * (1 + index % 3)) if whole else low + width * draw
+            size = _WHOLE[index][0] + int(draw * _WHOLE[index][1]) if whole else low + width * draw
             negative = (
                 signed and not whole and index >= 3 and (index == 3 or int(draw * 100) % 2 == 0)
             )
             point[name] = -size if negative else size
+        if whole and index:
+            # Counting formulas need one name above another, so both orders come up.
+            sizes = sorted((abs(size) for size in point.values()), reverse=index % 2 == 0)
+            point = dict(zip(sorted(names), sizes, strict=True))
         yield point
 
 
@@ -61,9 +67,17 @@ def identical(left: Node, right: Node, *, signed: bool = False) -> bool | None:
     ]
     if len(results) < 2:
         results = [same(a, b, tolerance) for _, a, b in compared(left, right, signed=signed)]
+    if results.count(False) > max(1, results.count(True)) and _only_counts(left) and _only_counts(right):
+        # Different counting formulas often agree for small numbers.
+        return False
     if len(results) < 2 or len(set(results)) > 1:
         return None
     return results[0]
+
+
+def _only_counts(tree: Node) -> bool:
+    calls = {node.name for node in tree.walk() if node.op == "call" and node.free}
+    return bool(calls) and calls <= {"factorial", "binomial", "perm"} and not tree.has("pow", "sum")
 
 
 def _real(a: Number, b: Number) -> bool:

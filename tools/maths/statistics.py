@@ -59,3 +59,7 @@ def expanded(node: Node) -> Node:
     if len(parts) == 1 and all(arg.key for arg in node.args):
         return parts[0].args[-1]
     return Node("add", tuple(parts), "", node.start, node.end) if parts else number(0)
+
+
+def is_moment(node: Node) -> bool:
+    return node.op == "apply" and node.name in ("Var", "D", "Cov", "E")

@@ -5,7 +5,7 @@ from itertools import islice
 
 from thinkpause.tools.maths.evaluate import Point, value_of
 from thinkpause.tools.maths.functions import Number
-from thinkpause.tools.maths.roots import roots, vanishes
+from thinkpause.tools.maths.roots import as_fraction, roots, vanishes
 from thinkpause.tools.maths.sampling import needs_integers, points
 from thinkpause.tools.reader.tree import Node
 
@@ -110,34 +110,70 @@ def solve_system(
             yield found
 
 
-def follows(
-    equation: Node, premises: Sequence[Node], tolerance: float
-) -> tuple[bool, Point | None]:
-    """Whether an equation holds on some branch of the premises' solutions, else a point where it fails.
-
-    Premises come most relevant first, and any that contradicts those before it is left out.
-    """
-    names = equation.free.union(*(premise.free for premise in premises))
+def _consistent(premises: Sequence[Node], names: frozenset[str]) -> Iterator[tuple[list[Node], Point]]:
+    """Take in the premises one by one, leaving out any that contradicts those before it."""
     kept: list[Node] = []
     point: Point | None = None
     for premise in premises:
         found = solve_near([*kept, premise], point) if point else None
-        found = found or next(
-            solve_system([*kept, premise], names, 4 if len(kept) < 3 else 2), None
-        )
+        if found is None:
+            found = next(solve_system([*kept, premise], names, 4 if len(kept) < 3 else 2), None)
         if found is not None:
             kept, point = [*kept, premise], found
-            if vanishes(equation, point, tolerance):
-                return True, None
-    if point is None:
-        return False, None
+            yield kept, point
+
+
+def _nudged(equations: Sequence[Node], point: Point) -> Point | None:
+    """A nearby solution, which is the same one only if it is isolated."""
+    nudge = next(points(point))
+    return solve_near(equations, {n: v + (v + 1) * nudge[n] / 200 for n, v in point.items()})
+
+
+def follows(equation: Node, premises: Sequence[Node], tolerance: float) -> bool:
+    """Whether an equation holds on some branch of the solutions of the premises, newest first."""
+    names = equation.free.union(*(premise.free for premise in premises))
+    kept: list[Node] = []
+    for kept, point in _consistent(premises, names):  # noqa: B007
+        if vanishes(equation, point, tolerance) and not _is_degenerate(point):
+            return True
+    if all(is_linear(premise) for premise in kept):
+        return False
     for shared in solve_system([*kept, equation], names, 6):
         # If it still holds after a nudge along the premises, it did not hold by coincidence.
-        nudge = next(points(names))
-        nudged = solve_near(
-            kept,
-            {name: shared[name] * (1 + nudge[name] / 200) + nudge[name] / 200 for name in names},
-        )
-        if nudged is None or vanishes(equation, nudged, tolerance):
-            return True, None
-    return False, point if vanishes(equation, point, tolerance) is False else None
+        nearby = _nudged(kept, shared)
+        if nearby is None or vanishes(equation, nearby, tolerance):
+            return True
+    return False
+
+
+def _is_degenerate(point: Point) -> bool:
+    return len(point) > 1 and all(abs(value) < 1e-4 for value in point.values())
+
+
+def fixed_point(premises: Sequence[Node], wanted: frozenset[str]) -> Point | None:
+    """A solution of the premises, if they fix every wanted name.
+
+    An older value of a name may give way to a newer one. Any other contradiction gives None.
+    """
+    names = frozenset[str]().union(*(premise.free for premise in premises))
+    if not wanted <= names or len(premises) < len(wanted):
+        return None
+    *_, (kept, point) = ([], {}), *_consistent(premises, names)
+    if not kept or any(len(p.free) > 1 and all(p is not k for k in kept) for p in premises):
+        return None
+    nearby = _nudged(kept, point)
+    return point if nearby and all(abs(nearby[n] - point[n]) < 1e-6 * (1 + abs(point[n])) for n in wanted) else None
+
+
+def is_rational(equation: Node) -> bool:
+    start = next(points(equation.free))
+    return all(as_fraction(equation, name, start) is not None for name in equation.free)
+
+
+def is_linear(equation: Node) -> bool:
+    for node in equation.walk():
+        varying = [arg for arg in node.args if arg.free]
+        if varying and node.key is None and node.op not in ("add", "neg", "group", "unit"):
+            if node.op not in ("mul", "div") or len(varying) > 1 or (node.op == "div" and node.args[1].free):
+                return False
+    return True

@@ -2,6 +2,8 @@
 
 import re
 import threading
+from collections import Counter
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -14,7 +16,7 @@ _EXTRA = (
     "cent = dollar / 100",
     "yuan = [renminbi]",
     "jiao = yuan / 10",
-    "jin = 500 * gram",
+    "jin = 500 * gram", "ten_years = 10 * year",
 )
 _HAN_UNIT = re.compile("(平方|立方)?(.+)")
 
@@ -26,6 +28,8 @@ VARIANTS: dict[str, tuple[str, ...]] = {
     "minute": ("yuan / 100",),
 }
 """Other sizes that people mean by a unit. 分 is both a minute and a hundredth of a yuan."""
+
+_UNCERTAIN = frozenset({"ton", "ounce", "month", "year", "week", "day", "cup", "pound"})
 
 Unit = tuple[tuple[str, int], ...]
 """Pint's names, each with its power."""
@@ -106,3 +110,16 @@ def conversions(source: Unit, target: Unit) -> list[Fraction]:
         for b in sizes(target)
         if a.dimension == b.dimension
     ]
+
+
+def cancelled(parts: Iterable[tuple[str, int]]) -> Unit:
+    """Like units multiplied together, leaving out those that cancel."""
+    powers: Counter[str] = Counter()
+    for name, power in parts:
+        powers[name] += power
+    return tuple(sorted((name, power) for name, power in powers.items() if power))
+
+
+def are_plain(measures: Iterable[Unit]) -> bool:
+    """Whether each unit has only one meaning, and measures rather than counts."""
+    return all(name not in _UNCERTAIN for unit in measures for name, _ in unit)

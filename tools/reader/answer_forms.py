@@ -90,14 +90,11 @@ def _in_sentence(text: str) -> list[Answer]:
     worked = [one for one in found if one.relations]
     if worked:
         return [_answer(worked[-1:])]
-    # "She pays $18 for 3 pens": a figure after a preposition only describes the answer.
-    leads = [text[: one.start].lower().split()[-2:] for one in found]
-    main = [
-        one
-        for one, lead in zip(found, leads, strict=True)
-        if not words.PREPOSITIONS.intersection(lead[-1:])
-    ]
-    return [_answer(main)] if len(main) == 1 else []
+    # In "she pays $18 for 3 pens", a figure after a preposition only describes the answer.
+    leads = [text[max(0, one.start - 20) : one.start].lower().split()[-1:] for one in found]
+    main = [one for one, lead in zip(found, leads, strict=True) if words.PREPOSITIONS.isdisjoint(lead)]
+    money = [one for one in main if one.sides[0].op == "unit" and one.sides[0].name in "$€£¥元"]
+    return [_answer((money or main or found)[-1:])]
 
 
 def _answer(statements: list[Statement]) -> Answer:

@@ -1,6 +1,7 @@
 """Finding the answer that a text states."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)\s*(\{)?")
@@ -15,6 +16,7 @@ _LABEL = re.compile(
     re.IGNORECASE | re.VERBOSE | re.MULTILINE,
 )
 _END = re.compile(r"(?<!\b[ap]\.m)(?<!\.\.)\.(?=\s+[A-Z]|\s*$)|。|\n")
+_HAS_VALUE = re.compile(r"[\d\\$]|^\W*(?:[A-H]|[Yy]es|[Nn]o)\W*$")
 _WRAPPERS = (
     ("**", "**"), ("__", "__"), ("`", "`"), ("$$", "$$"), ("$", "$"), (r"\(", r"\)"),
     (r"\[", r"\]"), ("【", "】"), ('"', '"'), ("*", "*"),
@@ -39,12 +41,20 @@ def stated_answer(text: str) -> Stated | None:
         start = label.end()
         start += len(text[start:]) - len(text[start:].lstrip("*_ \t\r\n:："))
         display = _DISPLAY.match(text, start)
-        end = display or _END.search(text, start)
+        end = display or _end_of_answer(text, start)
         stop = len(text) if end is None else end.end() if display else end.start()
         if answer := unwrapped(text[start:stop]):
             at = text.find(answer, start)
             return Stated(answer, at, at + len(answer)) if at >= 0 else Stated(answer, start, stop)
     return box
+
+
+def _end_of_answer(text: str, start: int) -> re.Match[str] | None:
+    """The end of the line, or of the first sentence that has a value in it."""
+    for end in islice(_END.finditer(text, start), 8):
+        if end[0] == "\n" or _HAS_VALUE.search(text[start : end.start()]):
+            return end
+    return None
 
 
 def _overrides_box(label: re.Match[str]) -> bool:

@@ -1,5 +1,7 @@
 """The grammar's operands: numbers, names, brackets, functions and matrices."""
 
+import re
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from thinkpause.tools.reader import symbols
@@ -9,6 +11,7 @@ from thinkpause.tools.reader.tree import Node, Unreadable
 if TYPE_CHECKING:
     from thinkpause.tools.reader.parser import Parser
 
+_MISGROUPED = re.compile(r"\d+,\d{4,}|\d{4,},\d{3}")
 _ROUNDERS = {"⌊": "floor", "⌈": "ceil"}
 _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan"}
 _COUNTERS = {"C": "binomial", "P": "perm", "A": "perm"}
@@ -22,7 +25,7 @@ def atom(p: "Parser") -> Node:
         case "symbol":
             return leibniz(p) or _named(p)
         case "open":
-            return _evaluated(p, bracketed(p))
+            return evaluated(p, bracketed(p))
         case "command":
             return command(p)
         case "function":
@@ -69,6 +72,9 @@ def simple(p: "Parser") -> Node:
 def _number(p: "Parser") -> Node:
     tree = simple(p)
     token, whole = p.token, tree.name.isdigit()
+    if _MISGROUPED.fullmatch(tree.name) and p.fork("comma"):
+        name = tree.name.replace(",", ".")
+        return Node("number", (), name, tree.start, tree.end, Fraction(name))
     if token.kind == "dots" and "." in tree.name:
         return Node("number", (), tree.name, tree.start, p.take().end, tree.number)
     if not whole:
@@ -198,6 +204,8 @@ def _counts(args: tuple[Node, ...]) -> bool:
 def _is_applied(p: "Parser", tree: Node) -> bool:
     """Whether `name(` applies a function, as opposed to multiplying."""
     name = tree.name
+    if name == "P" and p.peek().text == "1" and p.peek(2).text in ("+", "-"):
+        return name in p.notation.functions
     if name in p.notation.functions or "'" in name or name in symbols.STATISTICS.values():
         return True
     if p.token.gap and not p.token.typeset:
@@ -244,7 +252,7 @@ def bracketed(p: "Parser", *, relations: bool = False) -> Node:
     return p.node("group", opener.start, parts[0], name=opener.text)
 
 
-def _evaluated(p: "Parser", tree: Node) -> Node:
+def evaluated(p: "Parser", tree: Node) -> Node:
     """`[F(x)]_a^b`, an antiderivative between two bounds."""
     barred = p.at("bar", "|") and p.peek().text == "_"
     if not barred and not (tree.name == "[" and p.at("op", "_")):

@@ -64,8 +64,8 @@ class Claim:
     modulus: Node | None = None
     lead_start: int = 0
     """Where the claim before it ended."""
-    next_start: int = 0
-    """Where the claim after it starts, or the end of the step."""
+    following: "Claim | None" = field(default=None, repr=False)
+    """The next claim of the step."""
     partial: bool = False
     """The first side may be only the end of what the writer meant."""
     typeset: bool = False
@@ -112,6 +112,11 @@ class Claim:
         window = self.step.lowered[max(0, self.start - _WINDOW) : self.start]
         return cues.SENTENCE_END.split(window)[-1]
 
+    @property
+    def near(self) -> str:
+        """The prose of this sentence since the claim before."""
+        return self.before[-len(self.lead) :] if self.lead else ""
+
     @cached_property
     def after(self) -> str:
         """The rest of the sentence, and the next one if it comments on this one."""
@@ -120,14 +125,26 @@ class Claim:
         return f"{first} {rest[0]}" if rest and cues.CONTINUES.match(rest[0]) else first
 
     @cached_property
+    def is_tested(self) -> bool:
+        """Whether the claim is put as a question: "check whether ...", "this would need ..."."""
+        asked = self.step.lowered[self.end : self.end + 5].lstrip(" $\\)]").startswith("?")
+        return asked or bool(cues.TESTED.search(self.before))
+
+    @cached_property
+    def is_supposed(self) -> bool:
+        return bool(cues.SUPPOSED.search(self.near))
+
+    @property
+    def is_derived(self) -> bool:
+        """Whether it is put as a consequence. One that leads to a contradiction still is."""
+        return not self.is_supposed and not self.is_tested
+
+    @cached_property
     def mood(self) -> Mood:
         """`doubted` for a hypothesis under test or about to be rejected."""
-        if cues.REJECTED.search(self.after) or cues.TESTED.search(self.before):
+        if self.is_tested or cues.REJECTED.search(self.after):
             return "doubted"
-        if self.step.lowered[self.end : self.end + 5].lstrip(" $\\)]").startswith("?"):
-            return "doubted"
-        near = self.before[-len(self.lead) :] if self.lead else ""
-        return "supposed" if cues.SUPPOSED.search(near) else "asserted"
+        return "supposed" if self.is_supposed else "asserted"
 
 
 def kind_of(sides: tuple[Node, ...], relations: tuple[str, ...], *, modular: bool) -> Kind:

@@ -4,8 +4,8 @@ import re
 
 
 def _cue(english: str, chinese: str = "", *, before: str = "", after: str = "") -> re.Pattern[str]:
-    """Alternatives are separated by commas. English ones must start a word."""
-    latin = "|".join(part.strip() for part in english.split(","))
+    """Alternatives are separated by a comma and a space. English ones must start a word."""
+    latin = "|".join(re.split(r",\s+", english))
     either = "|".join([rf"(?<![a-z])(?:{latin})", *chinese.split()])
     return re.compile(f"{before}(?:{either}){after}")
 
@@ -30,11 +30,11 @@ CONDITION = _cue(
     after=r"[\s$\\(\[]*$",
 )
 SUPPOSED = _cue(
-    r"""if\b, let\b, let's (?:try|assume|say|take|set|choose|consider|test|check|start with|use), suppos,
+    r"""if\b, let\b(?!'s| us), let's (?:try|assume|say|take|set|choose|consider|test|check|start with|use), suppos,
     assum, try, trying, case, when\b, for[\s$\\(\[]*$, for (?:example|instance), e\.g, say\b, choos, pick,
-    tak(?:e|ing)\b, set(?:ting)?\b, consider, test, guess, at[\s$\\(\[]*$, with[\s$\\(\[]*$,
+    tak(?:e|ing)\b(?! (?:the )?(?:square|cube|natural|log|root|recipro|deriv|both|positive)), set(?:ting)?\b, consider, test, guess, at[\s$\\(\[]*$, with[\s$\\(\[]*$,
     (?:plug|substitut)\w*(?: in)?[\s$\\(\[]*$""",
-    "若 如果 假设 设 令 当 取 情况 情形 例如 比如 尝试 试 考虑",
+    "若 如果 假设 设 令 当 对于 取 情况 情形 例如 比如 尝试 试 考虑",
 )
 NEW_SCOPE = _cue(
     r"""case\b, subcase, option, scenario, otherwise, alternatively, another, similarly, re-?(?:evaluat|calculat|check|consider|examin|visit),
@@ -56,14 +56,16 @@ MODULAR = _cue(
     "模 余数 同余 个位 末位",
 )
 OTHER_BASE = _cue(
-    r"base[- $\\(]*(?:\d|two|three|four|five|six|seven|eight|nine|twelve|sixteen|[a-z]\b), binary, octal, hexadec, ternary",
+    r"""(?:in|to|from) base, base-[$\\( ]*\w, base [$\\( ]*\w+[$\\) ]* (?:number|repr|digit|integer|expan|system),
+    binary, octal, hexadec, ternary""",
     "进制",
 )
 OWN_OPERATOR = _cue(
-    r"operat(?:ion|or)\b.{0,60}defin, defin.{0,60}operat(?:ion|or)\b", "新运算 定义运算 规定运算"
+    r"operat(?:ion|or)\b.{0,60}defin, defin.{0,60}operat(?:ion|or)\b, ([a-z]) ?(?:\*|\\ast) ?[a-z] ?= ?[^.,=]{0,20}(?<![a-z])\1",
+    "新运算 定义运算 规定运算",
 )
 OPENS_CLAUSE = _cue(
-    r"so, and, then, that, since, because, thus, hence, therefore, now, first, next, as, but, well",
+    r"so, and, then, that, since, because, thus, hence, therefore, now, first, next, as, but, well, number, however",
     "所以 因为 即 则 那么 因此",
     before=r"(?:^|[.,:;，。：；\n]|",
     after=r")[\s$*\\(\[]*$",
@@ -96,7 +98,7 @@ ANSWER = re.compile(r"answer|boxed|fbox|####|答|(?m:^\s*a:)")
 TRANSFORMS = _cue(
     r"""round, nearest, remainder, digit, mod, count, how many more, there (?:are|is) (?:only|exactly), solutions, values,
     pairs, ways, sum of, product of, minimum, maximum, smallest, largest, least, greatest, convert, absolute,
-    differen, los[st], below, debt, owe, decreas, drop""",
+    average, probabilit, possible, differen, los[st], below, debt, owe, decreas, drop""",
     "取整 余 个位 最[大小多少] 至少 之和 换算 绝对值 亏 下降 减少 种",
 )
 
@@ -159,7 +161,7 @@ MANIPULATES = _cue(
     r"""both sides, each side, simplif, rearrang, expand, combin(?:e|ing) (?:the )?(?:like|terms|constant), solv(?:e|ing)\b,
     subtract, add(?:ing)?\b, divid(?:e|ing), multipl(?:y|ying), factor(?:s|ing|ed|i[sz]\w+)?\b(?! of), isolat, distribut(?:e|ing),
     collect, cancel, squar(?:e|ing) (?:both|each), becomes, reduces, mov(?:e|ing), bring, rewrit, clear(?:ing)? the,
-    complet(?:e|ing) the square, quadratic formula, \\implies, \\rightarrow, \\longrightarrow, \\iff, \\leftrightarrow""",
+    complet(?:e|ing) the square, quadratic formula, equivalent(?:ly| to), (?:square|cube) root of (?:both|each), \\implies, \\rightarrow, \\longrightarrow, \\iff, \\leftrightarrow""",
     "两边 化简 整理 移项 合并 展开 解得 解之 去括号 去分母 分解 配方 ⇒ => ⟹ → ->",
 )
 SUBSTITUTES = _cue(
@@ -178,15 +180,15 @@ CONCLUDES = re.compile(
     rf"(?:\\[a-z]+|[\W_]|(?:{'|'.join(_LINKING.split())})\b|所以|因此|从而|于是|可得|得到|[得即则故])*+"
 )
 ASKS_SOLVE = _cue(
-    r"solve, (?:find|what is|what are|compute|determine)(?: all| the)*(?: real)? (?:values? of \W*[a-z]\W|solutions?|roots?|\W*[a-z]\W*(?:[.?]|$|if|such|given|when|in)), for what value of",
+    r"solve, (?:find|what is|what are|compute|determine)(?: all| the| possible)*(?: real)?(?: numbers?)? (?:values? of \W*[a-z]\W|solutions?|roots?|\W*[a-z]\W*(?:[.?]|$|if|such|given|in|for which|that|satisf)), for what value of",
     "解方程 解不等式 求解 的解 的根 求\\W*[a-z]\\W*(?:的值|$)",
 )
 NOT_PLAIN_SOLVING = _cue(
-    r"mod\b, pmod, base\b, graph, line\b, curve, matri, vector, floor, lfloor, greatest integer, digit, defin, function, circle, parabola, congruen",
+    r"when\b, mod\b, pmod, base\b, graph, line\b, curve, matri, vector, floor, lfloor, greatest integer, digit, defin, function, circle, parabola, congruen",
     "函数 直线 曲线 定义 矩阵 取整",
 )
 ASKS_ROOTS = _cue(
-    r"solve, (?:find|what are)(?: all| the)*(?: real)? (?:values? of \W*[a-z]\W*(?:[.?]|$|such|that|for|if)|solutions|roots|\W*[a-z]\W*(?:[.?]|$|if|such))",
+    r"solve, (?:find|what are|determine)(?: all| the)*(?: real)?(?: numbers?)? (?:(?:values? of )?\W*[a-z]\W*(?:[.?]|$|such|that|for|if|satisf)|solutions|roots)",
     "解方程 的解",
 )
 ASKS_OTHER = _cue(
@@ -212,9 +214,6 @@ SOLVES_ORIGINAL = _cue(
 CHECKS = _cue(r"check, verif, test, substitut, plug", "检验 验证 代入")
 INDEPENDENT = _cue(r"(?<!not )independent, uncorrelated", "(?<!不)独立 不相关")
 DERIVATIVES = _cue(r"derivativ, differentiat, tangent", "导数 求导 切线")
-KINDS = re.compile(
-    "continuous|discrete|even|odd|positive|negative|rational|连续|离散|[奇偶正负]|理数"
-)
 PROBABILITY = _cue(r"probabilit, chance, random, events?\b", "概率 随机 事件")
 _LEADS_TO = r"(?: ?(?:is|are|=|:|：|，|,|equals|will be|would be|then|therefore|thus|now|just|simply|equal to|given by|calculated|computed|found|as|by|using|the|formula|we have|we get|gives|states that|says|公式|可得|[为是得即有])|\\[a-z]+|[\s$\\(\[*])*"
 INTRODUCES = re.compile(
@@ -231,7 +230,11 @@ DEFINITE = _cue(
     r"definite integral(?<!indefinite integral), (?:integra|area under)[^.]*(?:from .{1,30} to|between .{1,30} and|over \W*\[), \\int\s*_",
     "(?<!不)定积分 ∫\\s*[_₀-₉] 从.{1,12}到.{1,12}的?积分",
 )
-INTEGRAL_IS = _cue(r"integral, result, value, area, answer, get\b", "积分 结果 答案")
+RESULT_IS = _cue(
+    r"integral, result, value, area, answer, get\b, boxed",
+    "积分 结果 答案",
+    after=r"[^=]{0,40}?(?:is|equals|[:：={是为])[\s$*\\(]*(-?[\d./]+|\\frac\{\d+\}\{\d+\})$",
+)
 SIGNED = _cue(
     r"negativ, absolute, signed, change, difference, net\b, below, coordinate, integral, ratio, odds, times, magnitude, more\b, fewer, need, expected",
     "负 绝对值 变化 差值 坐标 期望",
@@ -281,3 +284,24 @@ CONDITION_ON = _cue(
     "方程 满足 使得?",
     after=r"[\s$\\(\[]*$",
 )
+COMBINES = _cue(
+    r"""substitut, plug, eliminat, (?:add|subtract|combin)\w* (?:the |these |both )?(?:two )?(?:\w+ )?equations?,
+    solv\w* (?:the|this|these) (?:system|equations|simultaneous)""",
+    "代入 联立 相[加减] 消去 解得",
+)
+NAMES_EQUATION = _cue(r"into, in, from, and, with, to, of, formula, where", "代入 将 把 由 和 与", after=r"[\s$\\(\[:：]*$")
+SUPPOSED_FIRMLY = _cue(r"if\b, suppos, assum, case, try, check, verif, test, let\b(?!'s| us)", "若 如果 假设 情况 检验 验证 [设令当]")
+STATES_ROOTS = _cue(r"(?:solutions?|roots?) (?:is|are), are", "[解根][是为]", after=r"[\s$\\(\[:：]*$")
+RESTRICTS_KIND = _cue(r"positive, negative, integer, natural, whole, domain, interval", "正 负 整数 自然数")
+JOINS_NUMBER = re.compile(r"\d[\d,.]*[^\d=.,;:。，]{0,30}(?<![a-z])(?:of|and|with|at|for|each|plus)[ $\\(]*$")
+AS = re.compile(r"[\s$\\)]* (?:as|into|to get):?[\s$\\(\[]*")
+RECASTS = _cue(r"factor(?:i[sz]e)?, rewrite, expand", after=r"(?: the \w+)?[\s$\\(]*$")
+DISTRIBUTION = re.compile("continuous|discrete|连续|离散")
+DENIES = _cue(r"not\b, if\b, unless, whether, either", "不 若 如果")
+QUALIFIED = re.compile(r"(?:[a-z表底侧]|surface |base |lateral |section\w* )$")
+RATE_OF = _cue(r"in, for, per, every, over", after=r"\s*$")
+PARITY = _cue(r"even, odd, if\b", "奇 偶")
+FOR_ALL = re.compile(r"[\s$\\)\],]*for (?:all|any|every) (?:real|positive)")
+STATES_VALUE = _cue(r"is, are, was, were, costs?\b, equals", "为 是", after=r"[ :：]*\$?-?\d")
+ASSUMES = _cue(r"assum, suppos", "假设 假定")
+LIST_GOES_ON = re.compile(r"[$\\) ]*[,，、] ?[$\\( ]*-?\d+(?![\d.]* ?[a-z])")

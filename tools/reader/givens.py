@@ -7,7 +7,7 @@ from functools import lru_cache
 from thinkpause.tools.reader.tokens import NUMBER, narrow, number_of
 from thinkpause.tools.reader.tree import Exact
 
-_VALUE = rf"(-?(?:{NUMBER})(?:/\d+)?)(?![\d^√]|\.\d|\s*\\(?:sqrt|pi))"
+_VALUE = rf"(-?(?:{NUMBER})(?:/\d+)?)(?![\d^√π]|\.\d|[a-z](?![a-z])(?<![mg])|\s*\\(?:sqrt|pi))"
 _IS = r" ?(?:is|of|=|为|是|等于)? ?"
 _X = r"(?<![A-Za-z])([A-Z])(?![A-Za-z])"
 _MOMENTS = {
@@ -23,6 +23,23 @@ _CORRELATION = re.compile(
 )
 _COVARIANCE = re.compile(
     rf"(?:covariance|协方差)(?: (?:between|of) (?:them|[A-Z] and [A-Z]))?{_IS}{_VALUE}"
+)
+_AFTER = {"length": "long", "width": "wide", "height": "high|tall", "sides": "sides", "years": "years"}
+"""Words that name a quantity from behind its value: "8 m long"."""
+_KINDS = {
+    "continuous": "continuous|连续", "discrete": "discrete|离散", "even": "even|偶", "odd": "odd|奇",
+    "positive": "positive|正", "negative": "negative|负", "rational": "rational|有理",
+    "irrational": "irrational|无理", "an integer": r"(?:\w+ )?integer|正?整数",
+}  # fmt: skip
+OPPOSITE_KINDS = {kind: list(_KINDS)[at ^ 1] for at, kind in enumerate(list(_KINDS)[:-1])}
+_KIND = "|".join(f"(?P<k{at}>{words})" for at, words in enumerate(_KINDS.values()))
+_IS_OF_KIND = re.compile(
+    r"(?<![\w\\^'+*/-])(?<![-+*/=] )(?P<name>[A-Za-z])[$\\) ]*"
+    rf"(?:(?:is|be) (?:an? )?|[是为](?:一个)?)(?:{_KIND})(?![a-z]| or|整?数或)(?P<whole> integer|整数)?",
+    re.ASCII,
+)
+_KIND_OF_VARIABLE = re.compile(
+    rf"(?:{_KIND})(?:型?随机变量| random variable)[$\\( ]*(?P<name>[A-Z])(?![A-Za-z])(?P<whole>)"
 )
 _MARKUP = re.compile(r"\\[()]|\$")
 _STATISTICAL = re.compile(r"varian|deviation|expect|方差|标准差|期望|N ?\(")
@@ -68,14 +85,15 @@ def _quantity(meaning: str) -> re.Pattern[str]:
     if not meaning.isascii():
         return re.compile(rf"(?<![周边棱上下]){word}(?:长度?|度)?(?:[a-z] ?=)?{_IS}{_VALUE}")
     owner = r"(?: of (?:the|a|an|each|its) [a-z]+)?(?: [a-z](?= ?=))?"
-    return re.compile(rf"(?<![a-z]){word}{owner}{_IS}\$?{_VALUE}")
+    after = rf"|{_VALUE}(?: [a-z]+)? (?:{_AFTER[meaning]})\b" if meaning in _AFTER else ""
+    return re.compile(rf"(?<![a-z]){word}{owner}{_IS}\$?{_VALUE}{after}")
 
 
 def described(text: str, meanings: Iterable[str]) -> Exact | None:
     """The one value that lower-case prose gives for a quantity with any of these names."""
     text = _MARKUP.sub("", text)
     for meaning in meanings:
-        found = {match[1] for match in _quantity(meaning).finditer(text)}
+        found = {match[match.lastindex or 1] for match in _quantity(meaning).finditer(text)}
         if found:
             literal = found.pop()
             plain = not found and "/" not in literal and len(literal) < 30
@@ -83,3 +101,11 @@ def described(text: str, meanings: Iterable[str]) -> Exact | None:
                 number_of(literal.lstrip("-")) * (-1 if literal[0] == "-" else 1) if plain else None
             )
     return None
+
+
+def stated_kinds(text: str) -> Iterator[tuple[int, int, str, str]]:
+    """The start, end, name and kind of each "n is even" or "连续型随机变量X"."""
+    for match in (*_IS_OF_KIND.finditer(text), *_KIND_OF_VARIABLE.finditer(text)):
+        kinds = [kind for at, kind in enumerate(_KINDS) if match[f"k{at}"]]
+        for kind in [*kinds, "an integer"] if match["whole"] else kinds:
+            yield match.start(), match.end(), match["name"], kind

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from thinkpause.tools import limits
 from thinkpause.tools.reader import atoms
 from thinkpause.tools.reader.cursor import Cursor, Notation
+from thinkpause.tools.reader.ellipsis import filled
 from thinkpause.tools.reader.tokens import Token
 from thinkpause.tools.reader.tree import Node, Unreadable, is_figure
 
@@ -43,6 +44,8 @@ class Parser(Cursor):
 
     def expression(self) -> Node:
         left = self.sum()
+        if self.at("bar", "|") and self.peek().text == "_":
+            left = atoms.evaluated(self, left)
         while self.token.kind in ("op", "infix"):
             start, mark = left.start, self.token.text
             if mark == ":":
@@ -71,7 +74,11 @@ class Parser(Cursor):
             sign = self.take()
             term = self.product()
             parts.append(term if sign.text == "+" else self._signed(sign, term))
-        return parts[0] if len(parts) == 1 else self.node("add", parts[0].start, *parts)
+        return parts[0] if len(parts) == 1 else self._joined("add", parts)
+
+    def _joined(self, op: str, parts: list[Node]) -> Node:
+        tree = self.node(op, parts[0].start, *parts)
+        return filled(tree) if "dots" in tree.ops and any(p.op == "dots" for p in parts) else tree
 
     def _signed(self, sign: Token, operand: Node) -> Node:
         name = sign.text if sign.text != "-" else ""
@@ -102,7 +109,7 @@ class Parser(Cursor):
                 if usual != self.fork("juxtaposition"):
                     right, rest = right.args[0], right.args[1:]
             factors = [Node("div", (left, right), mark.text, start, right.end), *rest]
-        return factors[0] if len(factors) == 1 else self.node("mul", start, *factors)
+        return factors[0] if len(factors) == 1 else self._joined("mul", factors)
 
     def signed(self) -> Node:
         if self.token.kind != "op" or self.token.text not in "+-±∓":
@@ -115,7 +122,7 @@ class Parser(Cursor):
 
     def starts_factor(self) -> bool:
         token = self.token
-        if token.kind not in _FACTORS or (token.kind == "bar" and self.bars):
+        if token.kind not in _FACTORS or (token.kind == "bar" and (self.bars or self.peek().text == "_")):
             return False
         return not (self.integrals and token.text == "d" and self.peek().kind == "symbol")
 

@@ -1,12 +1,12 @@
 """Claims made in words: "the product of 3 and 4 is 12", "91 is prime"."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
 from thinkpause.tools.reader import cues
-from thinkpause.tools.reader.claims import Claim, Step
+from thinkpause.tools.reader.claims import Claim, Kind, Step, kind_of
 from thinkpause.tools.reader.cursor import Notation
 from thinkpause.tools.reader.spans import Span
 from thinkpause.tools.reader.statements import read_expression, statement
@@ -74,19 +74,37 @@ TEMPLATES = {
     "probabilities of (?:all )?(?:the )?(?:two|possible) outcomes are A and B": "?distribution",
     "probabilities of (?:all )?(?:the )?(?:three |possible )?outcomes are A, B,? and C": "?distribution",
     "distribution[a-z ]* (?:is|probabilities):? A, B,? (?:and )?C(?= ?[.;]|$)": "?distribution",
+    "there are B and C, A(?: in total| in all| altogether)": "?parts",
+    "(?:probability|chance|variance|standard deviation|length|number of [a-z]+)[a-z' ]* is V": "?value",
+    "(?:概率|方差|标准差|长度|人数)[是为]V": "?value",
+    "(?:let|define|take|set) N (?:be|as|to be|equal) V": "=",
+    "[设令]N[是为]V": "=",
+    f"(?<!anti)(?<!second )(?<!partial )derivative of E {_IS} F": "d/dx (E)",
+    "E的导数[是为]F": "d/dx (E)",
+    f"antiderivative of E {_IS} F": "∫ E dx",
     "^A[能可]以?被B整除": "?divisible",
     "^A不能被B整除": "?indivisible",
     "^A是B的倍数": "?divisible",
     "^A是[质素]数": "?prime",
     "^A(?:不是[质素]数|是合数)": "?composite",
 }
-"""`^` asks for the start of a clause, `W` for a worked expression, `P` for a share."""
+"""`^` asks for the start of a clause. `_FITS` says what each other capital stands for."""
+
+_FITS: dict[str, Callable[[Node], bool]] = {
+    "W": lambda side: not side.free and not is_literal(side),
+    "P": lambda side: not side.free and side.op in ("percent", "div"),
+    "V": is_literal,
+    "N": lambda side: side.op in ("symbol", "index"),
+    "E": lambda side: side.free == {"x"},
+    "F": lambda side: side.free <= {"x", "C"},
+}
+_NOT_A_RESULT = frozenset({"more", "less", "fewer", "greater", "smaller", "larger", "times", "digit", "digits"})
 
 _HOLE = "\ue000"
 _TYPESETTING = re.compile(r"\\[()\[\]]|\$|\*\*|\\boxed|[{}\ue000]")
 _ANY = re.compile(
     rf"{_HOLE},? ?(?:is|equal|giv|yield|mak|leav|has|result|com|simpl|which|to |and |we |w\w+ be|d[io]|"
-    r"get|you|tog|[得是为的结能可不])|其中|distrib"
+    r"get|you|tog|be |in |are|[得是为的结能可不])|其中|distrib|probab|chance|varian|length|number|[率差]|derivative"
 )
 _GOES_ON = re.compile(
     r" ?(?:more|less|fewer|greater|smaller|larger|times|away|short|digits?|of\b|out of|in base|mod|"
@@ -109,7 +127,7 @@ def _templates() -> list[_Template]:
         pattern = re.sub(
             "[A-Z]", f" ?({_HOLE}) ?" if not wording.isascii() else f"({_HOLE})", wording
         )
-        meaning = formula[1:] if formula[0] == "?" else read_expression(formula)
+        meaning = formula.lstrip("?") if formula[0] in "?=" else read_expression(formula)
         made.append(_Template(re.compile(pattern.lstrip("^")), slots, meaning, wording[0] == "^"))
     return made
 
@@ -149,28 +167,26 @@ def _outline(step: Step, spans: list[Span]) -> tuple[str, dict[int, Span]]:
     return _HOLE.join(parts), holes
 
 
-def _fill(
-    step: Step, template: _Template, spans: dict[str, Span], notation: Notation
-) -> Claim | None:
+def _fill(step: Step, template: _Template, spans: dict[str, Span], notation: Notation) -> Claim | None:
     operands: dict[str, Node] = {}
     for slot, span in spans.items():
-        if any(token.kind in ("symbol", "name") for token in span.tokens):
+        if span.relates and slot != "R" or span.tokens[-1].text in _NOT_A_RESULT:
+            return None
+        if slot not in "NEF" and span.tokens[0].kind in ("symbol", "name"):
             return None
         found = statement(span, notation)
-        operands[slot] = side = found.sides[0]
-        if side.free or (found.relations and slot != "R") or found.modulus:
-            return None
-        if slot == "W" and is_literal(side):
-            return None
-        if slot == "P" and side.op not in ("percent", "div"):
+        side = operands[slot] = found.sides[0]
+        if found.modulus or not (_FITS[slot](side) if slot in _FITS else not side.free):
             return None
     start = min(node.start for node in operands.values())
     end = max(node.end for node in operands.values())
     if isinstance(template.formula, str):
-        ordered = tuple(operands[slot] for slot in sorted(operands))
-        return Claim(step, "fact", start, end, ordered, (template.formula,))
-    result = operands.pop("R")
+        sides = tuple(operands[slot] for slot in sorted(operands))
+        kind: Kind = "definition" if template.formula == "=" else "fact"
+        return Claim(step, kind, start, end, sides, (template.formula,))
+    result = operands.pop("R" if "R" in operands else "F")
     worked = substitute(template.formula, operands)
     if template.formula.op != "symbol":
         worked = Node(worked.op, worked.args, worked.name)
-    return Claim(step, "calculation", start, end, (worked, result), ("=",))
+    sides = (worked, result)
+    return Claim(step, kind_of(sides, ("=",), modular=False), start, end, sides, ("=",))

@@ -44,7 +44,7 @@ def _letters(tokens: list[Token]) -> list[Token]:
             before, after = padded[index - 1], padded[index + 1]
             if token.text in "xX" and _is_times(padded, index):
                 token.kind, token.text = "op", "*"
-            elif not token.typeset and _is_word(token, before, after, padded[index + 2]):
+            elif not token.typeset and _is_word(token, before, after, padded[index + 2]) and padded[index - 2].text != "^":
                 token.kind = "word"
         elif token.text == "-" and not token.typeset:
             before, after = padded[index - 1], padded[index + 1]
@@ -183,7 +183,7 @@ def _breaks(word: Token, *, in_name: bool = False) -> bool:
 def _unit_length(phrase: list[Token]) -> int:
     """How many leading words surely belong to the number before them."""
     texts = [token.text.lower() for token in phrase[:5]]
-    if _breaks(phrase[0]) or texts[0] in ("for", "in", "on", "at", "of", "the"):
+    if _breaks(phrase[0]) or texts[0][0] == "的" or texts[0] in ("for", "in", "on", "at", "of", "the"):
         return 0
     if not texts[0].isascii() and len(texts[0]) > 5:
         return 0
@@ -244,8 +244,9 @@ def _after_operand(phrase: list[Token], out: list[Token], following: list[Token]
     if texts == ["and"] and before.kind == "number" and _is_fraction(following):
         out.append(Token("op", "mixed", phrase[0].start, phrase[0].end))
         return
+    compares = texts[1:] == ["than"] and after.kind in STARTS_OPERAND
     size = 0 if named else _unit_length(phrase)
-    if texts[0] in words.RESULT_MODIFIERS - {"倍"} or texts[:2] == ["out", "of"]:
+    if texts[0] in words.RESULT_MODIFIERS - {"倍"} or texts[:2] == ["out", "of"] or compares:
         out.append(_merged("junk", phrase[:1]))
     elif size:
         out.append(_merged("unit", phrase[:size]))
@@ -301,7 +302,7 @@ def _before_operand(
         out.append(_merged("name", phrase[-size:]))
     elif last == "of":
         noun = phrase[-2].text.lower() if len(phrase) > 1 else ""
-        if attached or noun not in words.PLAIN_OF:
+        if noun.removesuffix("s") in words.TAKES_OF or (attached and not noun):
             edge.kind = "doubt"
     elif last in words.OPERAND_TAKERS or (
         not last.isascii() and last.endswith(("的", "负", "根号"))

@@ -27,7 +27,7 @@ def read_step(step: Step, notation: Notation) -> list[Claim]:
     done = 0
     for claim, following in zip(claims, [*claims[1:], None], strict=False):
         claim.lead_start, done = min(done, claim.start), claim.end
-        claim.next_start = max(done, following.start) if following else len(step.text)
+        claim.following = following
     step.claims = claims
     return [*claims, Claim(step, "text", 0, len(step.text), lead_start=done)]
 

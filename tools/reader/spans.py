@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from thinkpause.tools.reader.prose import ENDS_OPERAND, STARTS_OPERAND, read_words
-from thinkpause.tools.reader.tokens import Token
+from thinkpause.tools.reader.tokens import Token, number_of
 
 _EDGE = Token("stop", "#", 0, 0)
 _LINKS = ("op", "rel")
@@ -16,10 +16,12 @@ class Span:
     tokens: list[Token] = field(default_factory=list)
     opener: Token = field(default_factory=lambda: _EDGE)
     """The token that ended whatever came before."""
+    relates: bool = False
+    """Whether it has a relation outside all brackets."""
 
 
 def find_spans(tokens: list[Token]) -> list[Span]:
-    tokens = _brackets(read_words(_boxes(_join(tokens))))
+    tokens = _brackets(read_words(_asides(_braces(_join(tokens)))))
     spans = [Span()]
     depth = 0
     for index, token in enumerate(tokens):
@@ -29,14 +31,15 @@ def find_spans(tokens: list[Token]) -> list[Span]:
         ):
             depth = 0
             if _is_decimal_comma(tokens, index):
-                current.append(Token("junk", ",", token.start, token.end))
+                _join_digits(current, token, tokens[index + 1])
             elif current:
                 spans.append(Span(opener=token))
             elif spans[-1].opener.kind != "implies" or kind == "doubt":
                 spans[-1].opener = token
             continue
-        if depth == 0 and current and token.gap and _starts_afresh(current, tokens, index):
+        if depth == 0 and current and token.gap and _starts_afresh(spans[-1], tokens, index):
             spans.append(Span(opener=Token("stop", "line", token.start, token.start)))
+        spans[-1].relates |= kind == "rel" and depth == 0
         depth += (kind == "open") - (kind == "close")
         spans[-1].tokens.append(token)
     return [span for span in spans if span.tokens]
@@ -66,10 +69,22 @@ def _is_decimal_comma(tokens: list[Token], index: int) -> bool:
     return tight and before.kind == after.kind == "number"
 
 
-def _starts_afresh(current: list[Token], tokens: list[Token], index: int) -> bool:
+def _join_digits(current: list[Token], comma: Token, after: Token) -> None:
+    """`5,3715` is one number with its comma out of place. After `3,5` nothing can be trusted."""
+    if current and current[-1].text.isdigit() and len(after.text) > 2 and after.text[:3].isdigit():
+        before = current.pop()
+        after.text, after.start, after.gap = f"{before.text},{after.text}", before.start, before.gap
+        after.number = number_of(after.text)
+    else:
+        current.append(Token("junk", ",", comma.start, comma.end))
+
+
+def _starts_afresh(span: Span, tokens: list[Token], index: int) -> bool:
     """Whether, after a finished relation in plain text, a space stands for a lost line break."""
-    token, last = tokens[index], current[-1]
-    if token.typeset or last.kind not in ENDS_OPERAND or last.kind == "bar":
+    token, last = tokens[index], span.tokens[-1]
+    if token.typeset or not span.relates or last.kind not in ENDS_OPERAND or last.kind == "bar":
+        return False
+    if token.kind == "symbol" and (last.kind in ("symbol", "constant") or last.text == "}" or tokens[index - 2].text == "^"):
         return False
     ahead = tokens[index + 1 : index + 200]
     if token.kind in ("number", "money"):
@@ -78,8 +93,6 @@ def _starts_afresh(current: list[Token], tokens: list[Token], index: int) -> boo
             if mixed or (len(token.text) == 3 and len(last.text) <= 3):
                 return False
     elif (token.kind != "symbol" and token.text != "(") or (ahead and ahead[0].text == "mod"):
-        return False
-    if not any(earlier.kind == "rel" for earlier in current[-200:]):
         return False
     depth = int(token.text == "(")
     for later in ahead:
@@ -135,17 +148,43 @@ def _runs_on(before: Token, breaks: set[str], after: Token) -> bool:
     return True
 
 
-def _boxes(tokens: list[Token]) -> list[Token]:
-    """Remove `\\boxed{` and its brace, which change nothing inside them."""
-    out = []
-    closes: list[bool] = []
+def _braces(tokens: list[Token]) -> list[Token]:
+    """Remove braces that change nothing: those of `\\boxed{...}`, `{a}_1` and `{{\\sin}^2}`."""
+    gone: set[int] = set()
+    opened: list[int] = []
     for index, token in enumerate(tokens):
-        if token.text == "{" and token.kind == "open":
-            closes.append(index > 0 and tokens[index - 1].kind == "box")
-            if closes[-1]:
-                continue
-        elif (token.text == "}" and closes and closes.pop()) or token.kind == "box":
-            continue
+        if token.kind == "box":
+            gone.add(index)
+        elif token.text == "{":
+            opened.append(index)
+        elif token.text == "}" and opened:
+            start = opened.pop()
+            before = tokens[start - 1] if start else _EDGE
+            argument = before.kind in ("command", "accent") or before.text in ("^", "_", "}")
+            scripted = index + 1 < len(tokens) and tokens[index + 1].text in ("_", "^")
+            single = index == start + 2 and tokens[start + 1].kind in ("symbol", "function")
+            function = start + 1 in gone and tokens[start + 2].kind == "function"
+            if before.kind == "box" or (not argument and ((single and scripted) or function)):
+                gone |= {start, index}
+    return [token for index, token in enumerate(tokens) if index not in gone] if gone else tokens
+
+
+def _asides(tokens: list[Token]) -> list[Token]:
+    """Make one word of whatever words stand in brackets: `6 (by her sister)`, `P(red | red)`."""
+    out: list[Token] = []
+    start = None
+    for token in tokens:
+        if token.text == "(":
+            start = len(out)
+        elif token.text == ")" and start is not None and len(out) - start > 2:
+            inside, before = out[start + 1 :], out[start - 1] if start else _EDGE
+            event = before.text in ("P", "E") and not out[start].gap
+            kinds = {each.kind for each in inside}
+            wordy = any(t.kind == "word" and (len(t.text) > 2 + event or t.text == "not") for t in inside)
+            if wordy and (event or (kinds <= {"word", "comma", "symbol"} and before.kind == "number")):
+                text = " ".join(each.text for each in inside).lower()
+                out[start + 1 :] = [Token("name", text, inside[0].start, inside[-1].end, False)]
+            start = None
         out.append(token)
     return out
 

@@ -211,13 +211,13 @@ class _Lexer:
             or (lower in words.SHORT_WORDS and run[1:].islower())
         ):
             return False
-        if run in ("AM", "PM"):
+        if run in ("AM", "PM") or (run in ("st", "nd", "rd", "th") and text[token.start - 1].isdigit()):
             return False
         before = text[max(0, token.start - 2) : token.start].rstrip(" ")[-1:]
         after = text[token.end : token.end + 2].lstrip(" ")[:1]
         if before.isdigit():
             return not token.gap
-        return bool((before and before in "=+-*/^(π∠△") or (after and after in "=+-*/^²³"))
+        return bool((before and before in "=+-*/^({π∠△") or (after and after in "=+-*/^²³"))
 
     def _repeating(self, token: Token) -> None:
         head, tail = token.text.split("\\")
@@ -244,6 +244,7 @@ class _Lexer:
         name = token.text.split("{")[1].rstrip("}*")
         opening = token.text.startswith(r"\begin")
         if name in symbols.MATRICES:
+            token.gap = False
             self.matrices = max(0, self.matrices + (1 if opening else -1))
             self._emit(token, "open" if opening else "close", "matrix" + symbols.MATRICES[name])
         elif name in ("cases", "array", "tabular"):

@@ -13,6 +13,7 @@ BINDERS = frozenset({"sum", "product", "integral", "limit", "between", "at"})
 ATOMS = frozenset({"symbol", "apply", "index"})
 WRAPPERS = frozenset({"group", "unit"})
 _NONE: frozenset[str] = frozenset()
+_ALONE: dict[str, frozenset[str]] = {}
 
 
 class Unreadable(ValueError):
@@ -24,10 +25,11 @@ class Node:
 
     `name` holds a symbol's or function's name, a unit, a bound variable or a number as written.
     `free` names what the value depends on; `f(2)` and `a_n` count as names of their own.
+    `ops` are the operations anywhere in the tree.
     `others` are further plausible readings of the same text.
     """
 
-    __slots__ = ("args", "depth", "end", "free", "name", "number", "op", "others", "start")
+    __slots__ = ("args", "depth", "end", "free", "name", "number", "op", "ops", "others", "start")
 
     def __init__(
         self,
@@ -41,12 +43,15 @@ class Node:
         self.op, self.args, self.name, self.number = op, args, name, number
         self.start, self.end = start, end
         self.others: tuple[Node, ...] = ()
-        free, depth = _NONE, 0
+        free, depth, ops = _NONE, 0, _ALONE.get(op) or _ALONE.setdefault(op, frozenset((op,)))
         for arg in args:
+            if not arg.ops <= ops:
+                ops = ops | arg.ops
             if arg.free:
                 free = free | arg.free if free else arg.free
             if arg.depth > depth:
                 depth = arg.depth
+        self.ops: frozenset[str] = ops
         self.depth: int = depth + 1
         if depth > 2 * limits.NESTING:
             raise Unreadable(f"nested more than {limits.NESTING} deep")
@@ -105,11 +110,13 @@ class Node:
             stack.extend(reversed(node.args))
 
     def has(self, *ops: str) -> bool:
-        return self.op in ops or any(arg.has(*ops) for arg in self.args)
+        return not self.ops.isdisjoint(ops)
 
 
 def number(value: Exact) -> Node:
-    return Node("neg", (number(-value),)) if value < 0 else Node("number", number=value)
+    if value < 0:
+        return Node("neg", (number(-value),))
+    return Node("number", number=value.numerator if value.denominator == 1 else value)
 
 
 def symbol(name: str) -> Node:

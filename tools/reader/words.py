@@ -52,12 +52,14 @@ OPERAND_TAKERS = _set(
     less quarter third sqrt per base mod modulo 的 倍 根号 负 分之 比"""
 )
 """A number after one of these is not the start of the calculation: "twice 3 + 1 = 7"."""
-PLAIN_OF = _set(
-    """total cost price profit value distance time amount rate speed area length weight balance
-    loss discount difference result income salary volume perimeter height width charge fee
-    increase decrease savings capacity consists maximum minimum probability revenue"""
+TAKES_OF = _set(
+    """half halve third quarter fourth fifth sixth seventh eighth ninth tenth percent percentage
+    fraction part portion share root square cube power multiple factor divisor remainder residue
+    digit sum product quotient average mean median gcd lcm log logarithm inverse reciprocal
+    opposite negative coefficient exponent floor ceiling out instead rest all each one some any
+    top ratio derivative integral sine cosine tangent modulus magnitude conjugate complement"""
 )
-"""Nouns after which "of" only introduces a figure: "a total of 3 + 4 = 7"."""
+"""Nouns that, with "of", act on what follows: "the square of 3 + 1 = 16". "A total of" does not."""
 RESULT_MODIFIERS = _set(
     "than squared cubed factorial halves thirds quarters fifths tenths 倍 分之 成 折"
 )
@@ -75,7 +77,7 @@ SHORT_WORDS = _set(
     odd off old one our out own pay pen per pet pie put ran red row run saw say see set she six sum
     tax tea ten the tip too top toy try two use van via was way who why win won yes yet you fly bed
     cow pig hen ice oil pot bar ant bee dad mom son tom bob sam max amy ann ben dan jim joe tim avg
-    mon tue wed thu fri sat sun th st nd rd pm eq lhs rhs etc fix cut gap low big mid"""
+    mon tue wed thu fri sat sun pm eq lhs rhs etc fix cut gap low big mid"""
 )
 """Short letter runs that are words. Other short runs beside an operator are products: `4ac`."""
 
@@ -137,7 +139,7 @@ UNITS = _units(
         "week": "week weeks 周 星期",
         "month": "month months 个月 月",
         "year": "yr yrs year years 年",
-        "decade": "decade decades",
+        "ten_years": "decade decades",
         "century": "century centuries 世纪",
         "mile/hour": "mph",
         "kilometer/hour": "kph kmh",

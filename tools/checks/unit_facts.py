@@ -1,0 +1,59 @@
+"""Conversions and calendar facts that are stated in words."""
+
+import calendar
+import re
+from collections.abc import Iterator
+from fractions import Fraction
+
+from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.patches import with_value
+from thinkpause.tools.checks.quantities import converts, may_be_nominal
+from thinkpause.tools.checks.rounding import Allowance
+from thinkpause.tools.ledger import Ledger
+from thinkpause.tools.maths import units
+from thinkpause.tools.reader import cues, words
+from thinkpause.tools.reader.claims import Claim
+from thinkpause.tools.reader.printing import show_value
+from thinkpause.tools.reader.tokens import number_of
+from thinkpause.tools.reader.tree import Node
+
+_MONTHS = "january february march april may june july august september october november december"
+_COUNT = r"(?P<count>\d{1,7}(?:,\d{3})?(?:\.\d{1,6})?)"
+_HAN = "|".join(sorted((w for w in words.UNITS if not w.isascii()), key=len, reverse=True))
+_STOP = r"(?= ?[.,;:)]|$| and| so)"
+_WORDINGS = [
+    re.compile(rf"there are {_COUNT} (?P<small>[a-z]+) in (?:an?|one|1|each|every) (?P<large>[a-z]+){_STOP}"),
+    re.compile(rf"there are {_COUNT} (?P<small>days) in (?:the month of )?(?P<large>{_MONTHS.replace(' ', '|')}){_STOP}"),
+    re.compile(rf"\b(?:an?|one|1) (?P<large>[a-z]+) (?:has|is|contains) {_COUNT} (?P<small>[a-z]+){_STOP}"),
+    re.compile(rf"[一1](?P<large>{_HAN})[有是]{_COUNT}(?P<small>{_HAN})(?=[，。；,]|$)"),
+]
+_SIEVE = ("there are", " has ", " is ", " contains ", "有", "是")
+
+
+@reads("text")
+def stated_conversion(claim: Claim, known: Ledger) -> Iterator[Outcome]:
+    """ "There are 100 minutes in an hour", "there are 30 days in March"."""
+    text = claim.step.lowered
+    if claim.step.numbers and any(word in text for word in _SIEVE):
+        for wording in _WORDINGS:
+            for match in wording.finditer(text):
+                yield from _judge(Claim(claim.step, "text", *match.span()), known, match)
+
+
+def _judge(sentence: Claim, known: Ledger, match: re.Match[str]) -> Iterator[Outcome]:
+    large, small = units.unit_of(match["large"]), units.unit_of(match["small"])
+    count = Node("number", (), match["count"], *match.span("count"), number_of(match["count"]))
+    if match["large"] in _MONTHS.split():
+        month = _MONTHS.split().index(match["large"]) + 1
+        factors = [Fraction(calendar.monthrange(year, month)[1]) for year in (2023, 2024)]
+    else:
+        factors = units.conversions(large, small) if large and small and large != small else []
+    if not factors or factors[0] <= 1:
+        return
+    if converts(1, factors, count, Allowance(rounding=True)):
+        yield Confirmed()
+    elif sentence.mood == "asserted" and count.number not in known.givens:
+        opens = match[0].startswith("there") or cues.OPENS_CLAUSE.search(sentence.before)
+        if opens and not may_be_nominal(sentence, known, large, small):
+            evidence = f"there are {show_value(factors[0])} {match['small']} in one {match['large']}, not {count.name}"
+            yield refute(sentence, "unit", evidence, at=count, fix=with_value(sentence, count, factors[0]))
