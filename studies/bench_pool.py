@@ -1,5 +1,6 @@
 """An ordered map over this machine's cores that holds only a few batches at a time."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -69,6 +70,8 @@ def _apply(function: Callable[[Item], Result], batch: list[Item]) -> list[Result
 
 def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Checking makes many small objects, and the default collects too often for that.
+    gc.set_threshold(50_000)
 
     def watch() -> None:
         if (parent := multiprocessing.parent_process()) is not None:

@@ -10,11 +10,14 @@ from thinkpause.tools import limits
 from thinkpause.tools.checks.catalogue import BUILT_IN
 from thinkpause.tools.checks.contract import Check, Confirmed, Outcome, reads
 from thinkpause.tools.checks.hints import hint_for
+from thinkpause.tools.entries import Entries
 from thinkpause.tools.formulas import FormulaFile, load_formulas
 from thinkpause.tools.ledger import Ledger, Status
 from thinkpause.tools.maths.evaluate import value_of
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import Claim, Kind, Step
+from thinkpause.tools.reader.reading import read_step
+from thinkpause.tools.reader.statements import notation_of
 from thinkpause.tools.reader.tree import Node, Unreadable
 from thinkpause.tools.steps import split_steps
 
@@ -27,6 +30,7 @@ __all__ = [
     "Ledger",
     "Node",
     "check",
+    "claims",
     "reads",
     "value_of",
 ]
@@ -62,6 +66,13 @@ def check(
         claims_unchecked=sum(report.unchecked for report in reports),
         notes=tuple(note for report in reports for note in report.notes),
     )
+
+
+def claims(text: str) -> list[str]:
+    """The equations, calculations and other relations of a step as written, without its prose."""
+    step = Step(0, text[: limits.STEP_CHARACTERS])
+    found = read_step(step, notation_of(step.text))
+    return [claim.text for claim in found if claim.relations and claim.echo is None]
 
 
 def _texts(steps: Sequence[str] | str) -> list[str]:
@@ -112,6 +123,7 @@ class Checker:
                 f"The problem has {len(problem):,} characters; the limit is {limits.STEP_CHARACTERS:,}"
             )
         self._ledger = Ledger(problem, load_formulas(formulas))
+        self._entries = Entries(self._ledger)
         self._marks: list[int] = []
         self._extra = tuple(checks)
 
@@ -120,7 +132,7 @@ class Checker:
 
     def entries(self) -> list[LedgerEntry]:
         """What has been given and established. Refuted claims never enter."""
-        return self._ledger.entries()
+        return self._entries.current()
 
     def rewind(self, n: int) -> None:
         """Keep only the first `n` steps."""
@@ -166,10 +178,8 @@ class Checker:
         first = next(iter(tally.errors), None)
         sound = False
         if first is not None and first.patch is not None:
-            self._ledger.journal.rewind(mark)
-            sound = not self._judge(Step(step.index, first.patch, step.final)).errors
-            self._ledger.journal.rewind(mark)
-            self._judge(step)
+            with self._ledger.journal.back_at(mark):
+                sound = not self._judge(Step(step.index, first.patch, step.final)).errors
         return [
             finding if finding is first and sound else finding.model_copy(update={"patch": None})
             for finding in tally.findings
@@ -196,6 +206,8 @@ class Checker:
             if status == "confirmed" and claim.kind != "text":
                 tally.settled.append(claim.text)
         ledger.note_figures("written", set(step.numbers), step.index)
+        if tally.errors:
+            ledger.journal.append(ledger.refuted_steps, step.index)
         if step.observation is not None:
             ledger.observe(step)
         return tally

@@ -1,6 +1,7 @@
 """Append-only collections that can be wound back together, in time proportional to what is undone."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -17,6 +18,18 @@ class Journal:
 
     def mark(self) -> int:
         return len(self._appended)
+
+    @contextmanager
+    def back_at(self, mark: int) -> Iterator[None]:
+        """Visit an earlier state. Whatever is added there is dropped, and the present returns."""
+        undone = [(target, target.pop()) for target in reversed(self._appended[mark:])]
+        del self._appended[mark:]
+        try:
+            yield
+        finally:
+            self.rewind(mark)
+            for target, item in reversed(undone):
+                self.append(target, item)
 
     def rewind(self, mark: int) -> None:
         while len(self._appended) > mark:

@@ -2,14 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal, TypeVar, cast
 
-from thinkpause.findings import LedgerEntry
 from thinkpause.tools.figures import figures
 from thinkpause.tools.formulas import Table
 from thinkpause.tools.journal import History, Journal
-from thinkpause.tools.maths.evaluate import value_of
+from thinkpause.tools.maths.evaluate import exact_value, value_of
 from thinkpause.tools.maths.functions import Number
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import ORDERS, Claim, Step
@@ -22,7 +20,6 @@ from thinkpause.tools.reader.tree import UNKNOWN, Exact, Node, is_figure, is_lit
 
 Status = Literal["given", "confirmed", "refuted", "carried", "open"]
 Origin = Literal["given", "observed", "derived", "rounded", "refuted", "written", "operand"]
-EntryKind = Literal["given", "definition", "assumption", "result", "observation"]
 _TRAITS = {
     "modular": cues.MODULAR,
     "other base": cues.OTHER_BASE,
@@ -33,7 +30,6 @@ _TRAITS = {
     "indirect proof": cues.INDUCTION,
 }
 _T = TypeVar("_T")
-_LONGEST_ENTRY = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +80,7 @@ class Binding:
 
 class Ledger:
     """Refuted claims are kept, marked, so that later steps can be judged against the writer's own
-    line. They never reach `entries`.
+    line. They never reach a summary.
     """
 
     def __init__(self, problem: str, table: Table) -> None:
@@ -93,6 +89,7 @@ class Ledger:
         self.problem = Step(-1, problem)
         self.chinese = bool(cues.CHINESE.search(problem))
         self.steps: list[Step] = []
+        self.refuted_steps: list[int] = []
         self.lines: list[Line] = []
         self.bindings: History[str, Binding] = History(self.journal)
         self.functions: History[str, Relation] = History(self.journal)
@@ -108,9 +105,6 @@ class Ledger:
         self._once: dict[object, object] = {}
         self._searched: History[str, int] = History(self.journal)
         self._scopes: list[None] = []
-        self._entries: list[LedgerEntry] = []
-        self._holders: History[str | Exact, int] = History(self.journal)
-        self._uses: History[int, int] = History(self.journal)
         claims = self.read(self.problem)
         self.givens = {*self.problem.numbers, *(value for *_, value in spelled(problem))}
         self.note_figures("given", self.givens, -1)
@@ -165,14 +159,6 @@ class Ledger:
             self._once[reader] = reader(self)
         return cast(_T, self._once[reader])
 
-    def entries(self) -> list[LedgerEntry]:
-        return [
-            entry.model_copy(update={"last_used": self._uses.latest(at)})
-            if at in self._uses
-            else entry
-            for at, entry in enumerate(self._entries)
-        ]
-
     def read(self, step: Step) -> list[Claim]:
         """Start a step: take in its notation and find its claims."""
         notation = notation_of(step.text, self.notation)
@@ -193,25 +179,15 @@ class Ledger:
         self.journal.append(self.lines, line)
         if not claim.relations or claim.kind == "fact":
             return
-        self._note_uses(claim)
-        self._note_result(line)
-        if claim.kind != "congruence":
+        if status != "given":
+            self._note_figures_of(line)
+        if claim.kind != "congruence" and claim.free:
             self._note_relations(line)
-        if (kind := _entry_kind(line)) is not None:
-            last = claim.sides[-1]
-            result = [abs(part.number) for part in numbers_in(last)] if is_literal(last) else []
-            self._add_entry(
-                kind, claim.text, claim.step.index, [*filter(None, [claim.subject]), *result]
-            )
 
     def observe(self, step: Step) -> None:
-        seen = figures(step.observation or "")
         self.notes.add("observation", step.index)
-        self.note_figures("observed", seen, step.index)
-        text = f"{step.action} = {step.observation}" if step.action else str(step.observation)
-        self._add_entry("observation", text, step.index, seen)
-        for used in figures(step.action or ""):
-            self._use(used, step.index)
+        self.note_figures("observed", figures(step.observation or ""), step.index)
+        self.note_figures("operand", figures(step.action or ""), step.index)
 
     def note_figures(self, origin: Origin, values: Iterable[Exact], step: int) -> None:
         for value in values:
@@ -219,51 +195,24 @@ class Ledger:
             if origin in ("observed", "derived"):
                 self.journal.append(self.results, abs(value))
 
-    def _add_entry(
-        self, kind: EntryKind, text: str, step: int, keys: Iterable[str | Exact]
-    ) -> None:
-        text = " ".join(text.replace("&", "").replace("\\\\", " ").split())
-        if len(text) > _LONGEST_ENTRY:
-            half = _LONGEST_ENTRY // 2
-            text = f"{text[:half].rpartition(' ')[0]} … {text[-half:].partition(' ')[2]}"
-        for key in keys:
-            self._holders.add(key, len(self._entries))
-        entry = LedgerEntry(kind=kind, text=text, step=step if step >= 0 else None)
-        self.journal.append(self._entries, entry)
-
-    def _use(self, key: str | Exact, step: int) -> None:
-        holder = self._holders.latest(key)
-        if holder is not None and step >= 0 and self._entries[holder].step != step:
-            self._uses.add(holder, step)
-
-    def _note_uses(self, claim: Claim) -> None:
-        operands = claim.sides[:-1] if is_literal(claim.sides[-1]) else claim.sides
-        used = {part.number for side in operands for part in numbers_in(side)}
-        if claim.step.index >= 0:
-            self.note_figures("operand", used, claim.step.index)
-        for key in (*claim.free, *used):
-            self._use(key, claim.step.index)
-
-    def _note_result(self, line: Line) -> None:
-        claim = line.claim
-        if line.status == "given":
-            return
+    def _note_figures_of(self, line: Line) -> None:
+        claim, step = line.claim, line.claim.step.index
+        last = claim.sides[-1]
+        operands = claim.sides[:-1] if is_literal(last) else claim.sides
+        self.note_figures("operand", {n.number for side in operands for n in numbers_in(side)}, step)
         worked = any(side.key is None and not is_figure(side) for side in claim.sides)
-        for side in claim.sides[1:]:
-            value = value_of(side)
-            if not isinstance(value, int | Fraction):
-                continue
-            values = [value, *(part.number for part in numbers_in(side) if is_literal(side))]
-            if line.faulty:
-                self.note_figures("refuted", values, claim.step.index)
-            elif worked or line.status == "confirmed":
-                self.note_figures("derived", values, claim.step.index)
+        if not (worked or line.status != "open"):
+            return
         for left, relation, right in claim.links:
-            if is_figure(right) and not line.faulty:
-                if relation == "≈" or (not left.free and value_of(left) != value_of(right)):
-                    self.note_figures(
-                        "rounded", [p.number for p in numbers_in(right)], claim.step.index
-                    )
+            value = None if right.free else exact_value(right)
+            if value is None:
+                continue
+            written = [part.number for part in numbers_in(right)] if is_literal(right) else []
+            origin: Origin = "refuted" if line.faulty else "derived"
+            self.note_figures(origin, dict.fromkeys([*written, value]), step)
+            if is_figure(right) and not line.faulty and not isinstance(written[0] if written else 0, int):
+                if relation == "≈" or (not left.free and value_of(left) != value):
+                    self.note_figures("rounded", written, step)
 
     def _note_relations(self, line: Line) -> None:
         claim = line.claim
@@ -304,17 +253,3 @@ def is_function_definition(left: Node, right: Node) -> bool:
     return not any(part.op == left.op and part.name == left.name for part in right.walk())
 
 
-def _entry_kind(line: Line) -> EntryKind | None:
-    claim = line.claim
-    if line.faulty or claim.echo is not None or claim.partial:
-        return None
-    if line.status == "given":
-        return "given" if claim.readable else None
-    if claim.mood == "doubted":
-        return None
-    if line.status == "confirmed":
-        return "result"
-    if claim.kind == "definition" and claim.readable:
-        trial = claim.mood == "supposed" and not cues.DEFINES.search(claim.before)
-        return "assumption" if trial else "definition"
-    return "assumption" if claim.free and claim.readable else None

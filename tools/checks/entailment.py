@@ -1,6 +1,7 @@
 """Whether an equation follows from what the solution already has."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from thinkpause.tools.checks.meanings import applied
@@ -10,7 +11,8 @@ from thinkpause.tools.maths.evaluate import CALCULUS, Point
 from thinkpause.tools.maths.functions import DISCRETE, TRIGONOMETRIC
 from thinkpause.tools.maths.readings import branches, plain_angles, readings
 from thinkpause.tools.maths.roots import vanishes
-from thinkpause.tools.maths.sampling import identical, proportional
+from thinkpause.tools.maths.sampling import identical, points, proportional
+from thinkpause.tools.maths.systems import is_linear
 from thinkpause.tools.reader.tree import Node, difference, numbers_in
 
 _RECENT = 8
@@ -37,6 +39,11 @@ def is_scalar(*sides: Node) -> bool:
     return all(side.ops.isdisjoint(_NOT_SCALAR) for side in sides)
 
 
+def is_plain(*sides: Node) -> bool:
+    """Numbers and algebra, with no sum, integral, derivative or limit left to work out."""
+    return is_scalar(*sides) and not any(side.has(*CALCULUS) for side in sides)
+
+
 def is_algebra(known: Ledger, *sides: Node) -> bool:
     """Whether the rules of ordinary algebra apply. They don't to capitals that may be matrices."""
     if known.has_trait("matrices") and any(n[0].isupper() for side in sides for n in side.free):
@@ -50,13 +57,21 @@ def is_algebraic(tree: Node) -> bool:
     return not any(n.op in CALCULUS or (n.op == "call" and n.name in _STEPPED) for n in inner)
 
 
+def _difference(left: Node, right: Node) -> Node:
+    """The same tree each time, so that what was sampled for a claim serves it as a premise."""
+    zero: Node | None = left.memo.get("minus")
+    if zero is None or zero.args[1].args[0] is not right:
+        zero = left.memo["minus"] = difference(left, right)
+    return zero
+
+
 def zero_forms(left: Node, right: Node, known: Ledger) -> list[Node]:
     """`left - right` under each reading and each choice of ±, the usual one first."""
     pairs = [(plain_angles(left), plain_angles(right))]
     if left.others or right.others or (left.ops | right.ops) & {"call", "percent", "degree", "scale"}:
         rights = list(readings(right))[:4]
         pairs += [(a, b) for a in list(readings(left))[:4] for b in rights]
-    forms = [form for a, b in pairs for form in branches(applied(difference(a, b), known))]
+    forms = [form for a, b in pairs for form in branches(applied(_difference(a, b), known))]
     return forms if len(forms) == 1 else list(dict.fromkeys(forms))[:_MOST_FORMS]
 
 
@@ -77,8 +92,8 @@ def _zeros(relation: Relation, known: Ledger) -> list[Node]:
     if relation.zeros is None:
         left, right = plain_angles(relation.left), plain_angles(relation.right)
         relation.zeros = []
-        if is_scalar(left, right) and not (left.free == right.free and identical(left, right)):
-            whole = difference(left, right)
+        if is_plain(left, right) and not (left.free == right.free and identical(left, right)):
+            whole = _difference(left, right)
             defines = left.op in ("apply", "index") and right.free
             forms = branches(whole if defines else applied(whole, known))
             if any(node.name == "log" and len(node.args) == 1 for node in whole.walk()):
@@ -89,20 +104,29 @@ def _zeros(relation: Relation, known: Ledger) -> list[Node]:
 
 def tolerance_between(zero: Node, *sources: Node) -> float:
     """Decimals that were not there before may have been rounded, or cut short."""
-    decimals = [part for part in numbers_in(zero) if "." in part.name and part.number]
-    if decimals:
-        old = {part.number for source in sources for part in numbers_in(source)}
-        decimals = [part for part in decimals if part.number not in old]
+    if "decimals" not in zero.memo:
+        zero.memo["decimals"] = [part for part in numbers_in(zero) if "." in part.name and part.number]
+    if not zero.memo["decimals"]:
+        return 1e-6
+    old = {part.number for source in sources for part in numbers_in(source)}
+    decimals = [part for part in zero.memo["decimals"] if part.number not in old]
     errors = (0.45 / 10.0 ** min(15, len(d.name.partition(".")[2])) / d.number for d in decimals)
     return min(0.02, max(1e-6, sum(errors)))
 
 
 def _holds_on(zero: Node, other: Node, tolerance: float) -> bool:
     """Whether `zero` vanishes at every real solution of `other` that is tried."""
-    found = list(systems.solutions(other, zero.free))
+    found = systems.solutions(other)
+    if not zero.free <= other.free:
+        found = [{**points(zero.free)[0], **point} for point in found]
     real = [p for p in found if not any(isinstance(value, complex) for value in p.values())]
-    verdicts = [vanishes(zero, point, tolerance) for point in real or found]
-    return True in verdicts and False not in verdicts
+    holds = False
+    for point in real or found:
+        verdict = vanishes(zero, point, tolerance)
+        if verdict is False:
+            return False
+        holds |= verdict is True
+    return holds
 
 
 def shares_solutions(zero: Node, premise: Node) -> bool:
@@ -115,8 +139,9 @@ def shares_solutions(zero: Node, premise: Node) -> bool:
 
 def single_source(forms: list[Node], known: Ledger) -> Premise | None:
     """An earlier equation from which this one follows by itself."""
-    for _, premise in zip(range(_MOST_PREMISES), premises(forms[0].free, known), strict=False):
-        if premise.zero.free >= forms[0].free:
+    names = forms[0].free
+    for age, premise in enumerate(islice(premises(names, known), _MOST_PREMISES)):
+        if premise.zero.free == names or (age < 2 and premise.zero.free > names and not is_linear(premise.zero)):
             if any(shares_solutions(form, premise.zero) for form in forms):
                 return premise
     return None
@@ -125,7 +150,7 @@ def single_source(forms: list[Node], known: Ledger) -> Premise | None:
 def system_for(zero: Node, known: Ledger) -> list[Premise]:
     """The equations that bear on one, newest first, without repeats."""
     kept: list[Premise] = []
-    for _, new in zip(range(24), premises(zero.free, known, linked=True), strict=False):
+    for new in islice(premises(zero.free, known, linked=True), 2 * _MOST_PREMISES):
         alike = (old.zero for old in kept if old.zero.free == new.zero.free)
         if all(proportional(new.zero, old) is None for old in alike):
             kept.append(new)

@@ -32,17 +32,17 @@ def follows_from_before(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     left, right = claim.sides[:2]
     if claim.partial or not any(name in known.relations for name in left.free | right.free):
         return
-    if not entailment.is_algebra(known, left, right) or left.has("derivative", "integral"):
+    if not entailment.is_algebra(known, left, right) or not entailment.is_plain(left, right):
         return
-    if left.free == right.free and identical(left, right) is not False:
+    chosen = claim.kind == "definition" and claim.is_supposed
+    if chosen or (left.free == right.free and identical(left, right) is not False):
         return
     forms = entailment.zero_forms(left, right, known)
     if not all(form.free for form in forms):
         return
     if (basis := entailment.single_source(forms, known)) is not None:
-        chosen = claim.kind == "definition" and claim.mood == "supposed"
         repeated = (basis.relation.left, basis.relation.right) == (left, right)
-        if basis.relation.line.faulty or not (chosen or repeated):
+        if basis.relation.line.faulty or not repeated:
             yield Confirmed(carried=basis.relation.line.faulty)
     elif claim.is_derived and (claim.relations[0] == "=" or is_literal(right)):
         yield from _from_last(claim, known, forms) or _from_several(claim, known, forms)

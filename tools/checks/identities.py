@@ -10,7 +10,7 @@ from thinkpause.tools.checks.evidence import difference_text
 from thinkpause.tools.checks.meanings import applied
 from thinkpause.tools.checks.signs import refute_sign, sign_hint, sign_slip
 from thinkpause.tools.ledger import Ledger
-from thinkpause.tools.maths.evaluate import tolerance_for, value_of
+from thinkpause.tools.maths.evaluate import CALCULUS, tolerance_for, value_of
 from thinkpause.tools.maths.readings import branches
 from thinkpause.tools.maths.roots import vanishes
 from thinkpause.tools.maths.sampling import identical, points
@@ -98,7 +98,7 @@ def _always_zero(form: Node, tolerance: float) -> bool:
 
 def _is_conditional(forms: list[Node], known: Ledger, left: Node) -> bool:
     """Whether the link may hold by virtue of an equation that the unknowns satisfy."""
-    if not left.free or (left.has("derivative") and len(left.free) == 1):
+    if not left.free or (left.has(*CALCULUS) and len(left.free) == 1):
         return False
     if entailment.single_source(forms, known):
         return True

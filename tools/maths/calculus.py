@@ -58,13 +58,13 @@ def limit(function: Function, point: Number, side: int) -> Number:
 def series(term: Function, first: int) -> Number:
     total: Number = 0.0
     partial, small = [], 0
-    for count in range(1, 513):
+    for count in range(1, 257):
         latest = complex(term(first + count - 1))
         total += latest if latest.imag else latest.real
         small = small + 1 if abs(latest) < 1e-13 * abs(total) else 0
         if small == 8:
             return total
-        if count >= 16 and count & (count - 1) == 0:
+        if count >= 8 and count & (count - 1) == 0:
             partial.append(total)
     if abs(latest) > 1e-2 * abs(total):
         raise Undecidable("the terms do not vanish")

@@ -69,7 +69,7 @@ class _Evaluator:
 
     def __init__(self, point: Point) -> None:
         self.point = point
-        self.fuel = limits.TERMS
+        self.fuel = limits.TERMS // 10 if point else limits.TERMS
 
     def value(self, node: Node) -> Value:
         op = node.op
@@ -173,6 +173,20 @@ class _Evaluator:
         return function
 
     def series(self, node: Node) -> Value:
+        if node.free:
+            return self._series(node)
+        # Looking for a wrong sign evaluates the same sum many times.
+        if "value" not in node.memo:
+            try:
+                node.memo["value"] = self._series(node)
+            except Undecidable as error:
+                node.memo["value"] = error
+        value: Value | Undecidable = node.memo["value"]
+        if isinstance(value, Undecidable):
+            raise value
+        return value
+
+    def _series(self, node: Node) -> Value:
         term, first, last = self._function(node), *map(self.number, node.args[1:])
         if last == math.inf and node.op == "sum":
             return calculus.series(term, integer(first))

@@ -24,7 +24,9 @@ class TooLarge(Undecidable):
 
 
 def bounded(value: Number) -> Number:
-    if isinstance(value, Fraction):
+    if isinstance(value, float):
+        return value
+    if not isinstance(value, int | complex):
         if value.denominator == 1:
             value = value.numerator
         elif value.numerator.bit_length() + value.denominator.bit_length() > limits.BITS:

@@ -6,7 +6,8 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from thinkpause.tools import limits
-from thinkpause.tools.maths.evaluate import Point, value_of
+from thinkpause.tools.maths.estimate import estimate
+from thinkpause.tools.maths.evaluate import CALCULUS, Point, value_of
 from thinkpause.tools.maths.functions import Number, Undecidable, bounded, divide, power
 from thinkpause.tools.reader.tree import Node, terms
 
@@ -29,27 +30,30 @@ class Roots(NamedTuple):
 
 
 def vanishes(tree: Node, point: Point, tolerance: float = 1e-7) -> bool | None:
-    """Whether a sum is zero at a point, relative to the size of its terms."""
+    """Whether a sum is zero at a point: exactly if all is rational, else relative to its terms."""
+    if "terms" not in tree.memo:
+        sides = [(side.args[0], -1) if side.op == "neg" else (side, 1) for side in terms(tree)]
+        tree.memo["terms"] = [(term, sign) for side, sign in sides for term in terms(side)]
     total: Number = 0
-    scale: Number = 0
-    try:
-        for side in terms(tree):
-            negated = side.op == "neg"
-            for term in terms(side.args[0] if negated else side):
-                value = value_of(term, point)
-                if value is None:
-                    return None
-                total, scale = total - value if negated else total + value, scale + abs(value)
-        if isinstance(total, int | Fraction) and tolerance <= 1e-7:
-            return total == 0
-        return abs(total) <= tolerance * abs(scale) or abs(total) < 1e-9
-    except OverflowError:
-        return None
+    scale = 0.0
+    for term, sign in tree.memo["terms"]:
+        value = estimate(term, point)
+        if value is None:
+            return None
+        total, scale = total + sign * value, scale + abs(value)
+    if abs(total) > tolerance * scale + 1e-9:
+        return False
+    if total and tolerance <= 1e-6 and not any(isinstance(point[n], float | complex) for n in tree.free):
+        exact = value_of(tree, point)
+        return exact == 0 or isinstance(exact, float | complex)
+    return True
 
 
 def roots(tree: Node, name: str, point: Point | None = None, *, search: bool = True) -> Roots:
     """All roots of a rational function. For anything else, the real ones that a search finds."""
     point = point or {}
+    if tree.has(*CALCULUS):
+        return Roots([], False)
     fraction = as_fraction(tree, name, point)
     if fraction is None:
         return Roots(_search(tree, name, point) if search else [], False)
@@ -73,7 +77,7 @@ def as_fraction(tree: Node, name: str, point: Point) -> tuple[Polynomial, Polyno
 
 def _fraction(node: Node, name: str, point: Point) -> tuple[Polynomial, Polynomial]:
     if name not in node.free:
-        value = value_of(node, point)
+        value = estimate(node, point) if node.free and _is_inexact(node, point) else value_of(node, point)
         if value is None:
             raise Undecidable
         return [value], [1]
@@ -83,7 +87,7 @@ def _fraction(node: Node, name: str, point: Point) -> tuple[Polynomial, Polynomi
         raise Undecidable
     top, bottom = _fraction(node.args[0], name, point)
     if node.op in ("neg", "percent"):
-        return _times(top, [-1 if node.op == "neg" else Fraction(1, 100)]), bottom
+        return [-c if node.op == "neg" else divide(c, 100) for c in top], bottom
     if node.op == "pow":
         exponent = None if name in node.args[1].free else value_of(node.args[1], point)
         if not isinstance(exponent, int) or abs(exponent) > limits.DEGREE:
@@ -108,6 +112,10 @@ def _fraction(node: Node, name: str, point: Point) -> tuple[Polynomial, Polynomi
     return top, bottom
 
 
+def _is_inexact(node: Node, point: Point) -> bool:
+    return type(point.get(next(iter(node.free)))) is float
+
+
 def _plus(left: Polynomial, right: Polynomial) -> Polynomial:
     total: Polynomial = []
     for a, b in zip_longest(left, right, fillvalue=0):
@@ -119,6 +127,9 @@ def _plus(left: Polynomial, right: Polynomial) -> Polynomial:
 def _times(left: Polynomial, right: Polynomial) -> Polynomial:
     if right == [1]:
         return left
+    if len(left) == 1 or len(right) == 1:
+        (factor,), other = sorted((left, right), key=len)
+        return _trimmed([bounded(factor * coefficient) for coefficient in other])
     if len(left) + len(right) - 2 > limits.DEGREE:
         raise Undecidable
     product: Polynomial = [0] * (len(left) + len(right) - 1)
@@ -193,7 +204,7 @@ def _higher_roots(polynomial: Polynomial) -> list[Number]:
 
 def _search(tree: Node, name: str, point: Point) -> list[Number]:
     def at(x: float) -> float | None:
-        value = value_of(tree, {**point, name: float(x)})
+        value = estimate(tree, {**point, name: float(x)})
         return (
             None
             if value is None or isinstance(value, complex) or abs(value) > 1e300

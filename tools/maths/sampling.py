@@ -4,100 +4,107 @@ import random
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
-from thinkpause.tools.maths.evaluate import Point, same, tolerance_for, value_of
+from thinkpause.tools.maths.estimate import estimate
+from thinkpause.tools.maths.evaluate import Point, same, tolerance_for
 from thinkpause.tools.maths.functions import DISCRETE, Number
 from thinkpause.tools.reader.tree import Node
 
-SAMPLES = 6
-_WHOLE = ((2, 4), (2, 8), (2, 12), (2, 6), (18, 8), (24, 12))
-"""The least value and the width of each sample of whole numbers."""
+_RANGES = ((1.2, 2.0), (0.15, 0.7), (3.5, 4.0)) * 2
+_WHOLE_RANGES = ((2, 4), (2, 8), (2, 12), (2, 6), (18, 8), (24, 12))
+"""The least value and the width of each sample."""
+_COUNTING = frozenset({"factorial", "binomial", "perm"})
 
 
 @lru_cache(maxsize=4096)
 def _draws(name: str) -> tuple[float, ...]:
-    generator = random.Random(name)
-    return tuple(generator.random() for _ in range(SAMPLES))
+    generator = random.Random(name.encode(errors="replace"))
+    return tuple(generator.random() for _ in _RANGES)
 
 
-def needs_integers(*trees: Node) -> bool:
-    for node in (part for tree in trees for part in tree.walk()):
-        if node.free and (
-            node.op in ("sum", "product") or (node.op == "call" and node.name in DISCRETE)
-        ):
-            return True
-        if node.op == "pow" and node.args[1].free and node.args[0].bare.op == "neg":
-            return True
-    return False
-
-
-def points(names: Collection[str], *, whole: bool = False, signed: bool = False) -> Iterator[Point]:
-    """The same points for the same names, always: some below 1, some above, negative if `signed`."""
-    for index in range(SAMPLES):
-        low, width = ((1.2, 2.0), (0.15, 0.7), (3.5, 4.0))[index % 3]
-        point: dict[str, Number] = {}
-        for name in names:
-            draw = _draws(name)[index]
-            size = _WHOLE[index][0] + int(draw * _WHOLE[index][1]) if whole else low + width * draw
-            negative = (
-                signed and not whole and index >= 3 and (index == 3 or int(draw * 100) % 2 == 0)
-            )
-            point[name] = -size if negative else size
-        if whole and index:
+@lru_cache(maxsize=1024)
+def _points(names: frozenset[str], whole: bool, signed: bool) -> tuple[Point, ...]:
+    found: list[Point] = []
+    ordered = sorted(names)
+    for index, (low, width) in enumerate(_WHOLE_RANGES if whole else _RANGES):
+        draws = [_draws(name)[index] for name in ordered]
+        sizes: list[float] = [low + width * draw for draw in draws]
+        if whole:
             # Counting formulas need one name above another, so both orders come up.
-            sizes = sorted((abs(size) for size in point.values()), reverse=index % 2 == 0)
-            point = dict(zip(sorted(names), sizes, strict=True))
-        yield point
+            spread = (int(size) + 2 * at for at, size in enumerate(sorted(sizes)))
+            sizes = sorted(spread, reverse=index % 2 == 0)
+        elif signed and index >= 3:
+            negative = (index == 3 or int(draw * 100) % 2 == 0 for draw in draws)
+            sizes = [-size if flip else size for size, flip in zip(sizes, negative, strict=True)]
+        found.append(dict(zip(ordered, sizes, strict=True)))
+    return tuple(found)
 
 
-def compared(
-    left: Node, right: Node, *, signed: bool = False
-) -> Iterator[tuple[Point, Number, Number]]:
+def points(names: Collection[str], *, whole: bool = False, signed: bool = False) -> tuple[Point, ...]:
+    """Always the same points for the same names: some below 1, some above, negative if `signed`."""
+    return _points(frozenset(names), whole, signed)
+
+
+def needs_integers(tree: Node) -> bool:
+    if not tree.has("sum", "product", "call", "pow"):
+        return False
+    if "whole" not in tree.memo:
+        tree.memo["whole"] = any(map(_is_discrete, tree.walk()))
+    return bool(tree.memo["whole"])
+
+
+def _is_discrete(node: Node) -> bool:
+    if node.op == "pow":
+        return bool(node.args[1].free) and node.args[0].bare.op == "neg"
+    if node.op in ("sum", "product"):
+        return any(bound.free for bound in node.args[1:])
+    return node.op == "call" and bool(node.free) and node.name in DISCRETE
+
+
+def _samples(tree: Node, names: frozenset[str], whole: bool, signed: bool) -> list[Number | None]:
+    key = (names if whole else None, signed)
+    found: list[Number | None] | None = tree.memo.get(key)
+    if found is None:
+        found = tree.memo[key] = [estimate(tree, point) for point in _points(names, whole, signed)]
+    return found
+
+
+def compared(left: Node, right: Node, *, signed: bool = False) -> Iterator[tuple[Point, Number, Number]]:
     """Both values at each point where both exist."""
-    for point in points(left.free | right.free, whole=needs_integers(left, right), signed=signed):
-        a = value_of(left, point)
-        if a is not None and (b := value_of(right, point)) is not None:
+    how = left.free | right.free, needs_integers(left) or needs_integers(right), signed
+    for point, a, b in zip(_points(*how), _samples(left, *how), _samples(right, *how), strict=True):
+        if a is not None and b is not None:
             yield point, a, b
 
 
 def identical(left: Node, right: Node, *, signed: bool = False) -> bool | None:
     """True if equal at every point, False if at none, and None if at some or if it can't be told."""
     tolerance = tolerance_for(left, right)
-    results = [
-        same(a, b, tolerance) for _, a, b in compared(left, right, signed=signed) if _real(a, b)
-    ]
+    pairs = [(a, b) for _, a, b in compared(left, right, signed=signed)]
+    real = [(a, b) for a, b in pairs if not isinstance(a, complex) and not isinstance(b, complex)]
+    results = [same(a * 1.0, b, tolerance) for a, b in (real if len(real) > 1 else pairs)]
     if len(results) < 2:
-        results = [same(a, b, tolerance) for _, a, b in compared(left, right, signed=signed)]
-    if results.count(False) > max(1, results.count(True)) and _only_counts(left) and _only_counts(right):
-        # Different counting formulas often agree for small numbers.
-        return False
-    if len(results) < 2 or len(set(results)) > 1:
         return None
-    return results[0]
+    if all(results) or not any(results):
+        return results[0]
+    # Different counting formulas often agree for small numbers.
+    mostly_differ = results.count(False) > results.count(True)
+    return False if mostly_differ and _only_counts(left) and _only_counts(right) else None
 
 
 def _only_counts(tree: Node) -> bool:
     calls = {node.name for node in tree.walk() if node.op == "call" and node.free}
-    return bool(calls) and calls <= {"factorial", "binomial", "perm"} and not tree.has("pow", "sum")
-
-
-def _real(a: Number, b: Number) -> bool:
-    return not isinstance(a, complex) and not isinstance(b, complex)
+    return bool(calls) and calls <= _COUNTING and not tree.has("pow", "sum")
 
 
 def proportional(left: Node, right: Node) -> Number | None:
     """The constant, other than zero, by which `right` must be multiplied to give `left`."""
-    factor: Number | None = None
-    count = 0
-    for _, a, b in compared(left, right):
-        try:
-            if a == 0 or b == 0:
-                if a != b:
-                    return None
-                continue
-            ratio = a / b
-        except OverflowError:
+    pairs = [(a, b) for _, a, b in compared(left, right)]
+    first = next(((a, b) for a, b in pairs if b != 0), None)
+    if first is None or first[0] == 0 or len(pairs) < 2:
+        return None
+    factor = first[0] / first[1]
+    for a, b in pairs:
+        # Measured against how much the values vary, or a large constant would hide a small slip.
+        if not abs(a - factor * b) <= 1e-9 * min(abs(a - first[0]), abs(a)) + 1e-14 * (abs(a) + 1):
             return None
-        if factor is not None and not same(ratio, factor, 1e-8):
-            return None
-        factor, count = ratio, count + 1
-    return factor if count > 1 else None
+    return factor

@@ -1,10 +1,10 @@
 """Claims: what a step says, where it says it, and how firmly."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from thinkpause.tools.lazy import lazy
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.tokens import narrow
 from thinkpause.tools.reader.tree import UNKNOWN, Exact, Node
@@ -40,7 +40,7 @@ class Step:
     numbers: list[Exact] = field(default_factory=list, repr=False)
     """Every number that is written in digits."""
 
-    @cached_property
+    @lazy
     def lowered(self) -> str:
         """The text in lower case with ASCII marks, every position kept."""
         text = narrow(self.text)
@@ -83,7 +83,7 @@ class Claim:
             return str(node)
         return written if len(written) <= 160 else written[:157] + "..."
 
-    @property
+    @lazy
     def links(self) -> list[tuple[Node, str, Node]]:
         pairs = zip(pairwise(self.sides), self.relations, strict=False)
         return [(left, relation, right) for (left, right), relation in pairs]
@@ -93,7 +93,7 @@ class Claim:
         """The name that a definition gives a value to."""
         return self.sides[0].key if self.kind == "definition" else None
 
-    @cached_property
+    @lazy
     def free(self) -> frozenset[str]:
         return frozenset().union(*(side.free for side in self.sides))
 
@@ -101,36 +101,37 @@ class Claim:
     def readable(self) -> bool:
         return UNKNOWN not in self.free
 
-    @cached_property
+    @lazy
     def lead(self) -> str:
         """The prose since the claim before, in lower case."""
         return self.step.lowered[max(self.lead_start, self.start - _WINDOW) : self.start]
 
-    @cached_property
+    @lazy
     def before(self) -> str:
         """The sentence up to the claim, in lower case."""
         window = self.step.lowered[max(0, self.start - _WINDOW) : self.start]
-        return cues.SENTENCE_END.split(window)[-1]
+        # Searching from the last full stop is quicker than from the start of the window.
+        return cues.SENTENCE_END.split(window[max(0, window.rfind(". ") - 3) :])[-1]
 
     @property
     def near(self) -> str:
         """The prose of this sentence since the claim before."""
         return self.before[-len(self.lead) :] if self.lead else ""
 
-    @cached_property
+    @lazy
     def after(self) -> str:
         """The rest of the sentence, and the next one if it comments on this one."""
         window = self.step.lowered[self.end : self.end + _WINDOW]
         first, *rest = cues.SENTENCE_END.split(window, 2)
         return f"{first} {rest[0]}" if rest and cues.CONTINUES.match(rest[0]) else first
 
-    @cached_property
+    @lazy
     def is_tested(self) -> bool:
         """Whether the claim is put as a question: "check whether ...", "this would need ..."."""
         asked = self.step.lowered[self.end : self.end + 5].lstrip(" $\\)]").startswith("?")
         return asked or bool(cues.TESTED.search(self.before))
 
-    @cached_property
+    @lazy
     def is_supposed(self) -> bool:
         return bool(cues.SUPPOSED.search(self.near))
 
@@ -139,7 +140,7 @@ class Claim:
         """Whether it is put as a consequence. One that leads to a contradiction still is."""
         return not self.is_supposed and not self.is_tested
 
-    @cached_property
+    @lazy
     def mood(self) -> Mood:
         """`doubted` for a hypothesis under test or about to be rejected."""
         if self.is_tested or cues.REJECTED.search(self.after):

@@ -101,11 +101,8 @@ _FITS: dict[str, Callable[[Node], bool]] = {
 _NOT_A_RESULT = frozenset({"more", "less", "fewer", "greater", "smaller", "larger", "times", "digit", "digits"})
 
 _HOLE = "\ue000"
+_GROUP = re.compile(r"\\.|\[[^]]*\](?:\{.*?\})?|\([^()[\\]*\)")
 _TYPESETTING = re.compile(r"\\[()\[\]]|\$|\*\*|\\boxed|[{}\ue000]")
-_ANY = re.compile(
-    rf"{_HOLE},? ?(?:is|equal|giv|yield|mak|leav|has|result|com|simpl|which|to |and |we |w\w+ be|d[io]|"
-    r"get|you|tog|be |in |are|[得是为的结能可不])|其中|distrib|probab|chance|varian|length|number|[率差]|derivative"
-)
 _GOES_ON = re.compile(
     r" ?(?:more|less|fewer|greater|smaller|larger|times|away|short|digits?|of\b|out of|in base|mod|"
     rf"or\b|when|with|and {_HOLE}|{_HOLE}|[的倍位多少个余])"
@@ -117,28 +114,39 @@ class _Template(NamedTuple):
     slots: str
     formula: Node | str
     opens_clause: bool
+    keyword: str
+    """Text that every match has, which is quicker to look for than the pattern."""
 
 
 @cache
-def _templates() -> list[_Template]:
+def _templates(*, chinese: bool) -> list[_Template]:
     made = []
     for wording, formula in TEMPLATES.items():
+        if not chinese and not wording.isascii():
+            continue
         slots = "".join(re.findall("[A-Z]", wording))
         pattern = re.sub(
             "[A-Z]", f" ?({_HOLE}) ?" if not wording.isascii() else f"({_HOLE})", wording
         )
         meaning = formula.lstrip("?") if formula[0] in "?=" else read_expression(formula)
-        made.append(_Template(re.compile(pattern.lstrip("^")), slots, meaning, wording[0] == "^"))
+        made.append(_Template(re.compile(pattern.lstrip("^")), slots, meaning, wording[0] == "^", _keyword(pattern)))
     return made
 
 
+def _keyword(pattern: str) -> str:
+    plain = pattern.replace(f"({_HOLE})", _HOLE)
+    while (shorter := _GROUP.sub("|", plain)) != plain:
+        plain = shorter
+    return max(re.split(r".\?|[|?*+^]", plain), key=len)
+
+
 def spoken_claims(step: Step, spans: list[Span], notation: Notation) -> Iterator[Claim]:
-    outline, holes = _outline(step, spans)
-    if not _ANY.search(outline):
+    if not spans or not (step.numbers or "derivative" in step.lowered or step.chinese):
         return
+    outline, holes = _outline(step, spans)
     used: set[int] = set()
-    for template in _templates():
-        for match in template.pattern.finditer(outline):
+    for template in _templates(chinese=not step.text.isascii()):
+        for match in template.pattern.finditer(outline) if template.keyword in outline else ():
             at = match.start()
             if template.opens_clause and not cues.OPENS_CLAUSE.search(
                 outline[max(0, at - 15) : at]
@@ -157,7 +165,7 @@ def _outline(step: Step, spans: list[Span]) -> tuple[str, dict[int, Span]]:
     parts, holes, done, length = [], {}, 0, 0
     for span in [*spans, None]:
         prose = step.lowered[done : span.tokens[0].start if span else None]
-        prose = re.sub("  +", " ", _TYPESETTING.sub("", prose)).replace("，", ",")
+        prose = _TYPESETTING.sub("", prose).replace("  ", " ").replace("，", ",")
         parts.append(prose)
         length += len(prose)
         if span:

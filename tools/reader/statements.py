@@ -15,6 +15,8 @@ _EULER = re.compile(r"(?<![A-Za-z\\])e\s*(?:\^|\*\*|[ˣ²])|\\mathrm\{e\}|(?<![A
 _IMAGINARY = re.compile(
     r"complex|imaginary|复数|虚数|(?<![A-Za-z_])i(?:\^\{?2\}?|²) ?= ?-1|\d ?[-+] ?\d*i\)|\\sqrt\{-"
 )
+_OF_EULER = ("e^", "e ^", "e**", "eˣ", "e²", "{e}", "ln", "exp(", r"\exp")
+_OF_I = ("complex", "imaginary", "复数", "虚数", "i^", "i²", "i)", r"\sqrt{-")
 _INDEX = re.compile(r"_\{?i\b|(?<![A-Za-z\d+ -]) ?i ?= ?\d")
 _SENTENCE = re.compile(r"(?<![\\A-Za-z])(?!sin|cos|tan|log|ln)[A-Za-z]{2,} +[a-z]{2,}")
 _FLOOR = re.compile(r"\[ ?[a-z] ?\]")
@@ -38,9 +40,9 @@ def notation_of(text: str, known: Notation | None = None) -> Notation:
     if "[" in text and _FLOOR.search(text) and not text.count(r"\["):
         functions.add("[")
     constants = set(known.constants)
-    if "e" not in constants and _EULER.search(text):
+    if "e" not in constants and any(hint in text for hint in _OF_EULER) and _EULER.search(text):
         constants.add("e")
-    if "i" not in constants and _IMAGINARY.search(text):
+    if "i" not in constants and any(hint in text for hint in _OF_I) and _IMAGINARY.search(text):
         constants.add("i")
     if "i" in constants and _INDEX.search(text):
         constants.remove("i")

@@ -14,9 +14,13 @@ NUMBER = (
     r"(?:[1-9][0-9]{0,2}(?:(?:,(?:\\! ?)?|\{,\}|\\,)[0-9]{3})+(?![0-9]|,[0-9])|[0-9]+)(?:\.[0-9]+)?"
     r"|(?<![\w.)])\.[0-9]+"
 )
+_GLUED = [name + letter for name in ("sin", "cos", "tan") for letter in "xyzABC"]
+_NOT_WORDS = frozenset({*symbols.FUNCTIONS, *symbols.STATISTICS, *_GLUED, "infinity"})
 _TOKEN = re.compile(
     rf"""[^\S\n]*(?:
-      (?P<letters>[A-Za-z]+(?:'(?:s|t|re|ll|ve|d|m)\b|(?<=[a-z]{{2}}s)'(?=\ ))?)
+      (?P<word>[A-Za-z][a-z]{{3,}}+(?!['A-Z]))
+    | (?P<sign>[+(){{}}^_,/]|=(?![=>])|-(?!>))
+    | (?P<letters>[A-Za-z]+(?:'(?:s|t|re|ll|ve|d|m)\b|(?<=[a-z]{{2}}s)'(?=\ ))?)
     | (?P<repeating>[0-9]*\.[0-9]*\\(?:overline|bar|dot)\ ?(?:\{{[0-9]{{1,50}}\}}|[0-9]))
     | (?P<number>(?:{NUMBER})(?:[eE][-+]?[0-9]{{1,3}}(?![\w.]))?)
     | (?P<text>\\(?:text(?:bf|it|rm|normal)?|math(?:rm|it|sf)|mbox|operatorname)\ ?\{{[^{{}}]*\}})
@@ -36,6 +40,7 @@ _MARKER = re.compile(
     r"[ \t]*(?:[-*•+>#]+[ \t]+(?![^\n=]{0,12}[a-z)] ?[-+=]|\d[a-z]\b)|\*\*)*"
     r"(?:(?:[Ss]tep|步骤|第) ?\d+ ?步?[:：.]|\d{1,2}[.)](?=[ \t])|\d{1,2}、|\(\d{1,2}\)(?! ?[-+*/×÷^(]|=| = [^=\n]*$))?"
 )
+_PLAIN_PROSE = re.compile(r"[A-Za-z ,.:']*[a-z]{3}[,.:](?=\s|$)")
 _SEPARATORS = re.compile(r"[^0-9.eE+-]")
 _VOWEL = re.compile("[aeiou]")
 
@@ -100,19 +105,31 @@ class _Lexer:
         self.bold ^= marker[0].count("**") % 2 == 1
         return marker.end()
 
+    def _after_plain_prose(self, position: int, end: int) -> int:
+        """Skip the clauses at the start of a sentence that hold nothing but words."""
+        plain = _PLAIN_PROSE.match(self.text, position, end) if self.markers else None
+        return plain.end() if plain else position
+
     def scan(self, position: int, end: int, typeset: bool, *, quoted: bool = False) -> None:
         text, add = self.text, self.tokens.append
         if position == 0 and not typeset:
-            position = self._after_marker(0, end)
+            position = self._after_plain_prose(self._after_marker(0, end), end)
         while match := _TOKEN.match(text, position, end):
             group = match.lastgroup or ""
             start, stop = match.span(group)
             token = Token(group, match[group], start, stop, start > position, typeset)
             position = stop
-            if group == "letters":
+            if group == "word" and not typeset and token.text not in _NOT_WORDS:
+                add(token)
+            elif group in ("word", "letters"):
                 self._letters(token, quoted)
+            elif group == "sign":
+                token.kind = symbols.MARKS[token.text][0]
+                add(token)
             elif group == "mark":
                 self._mark(token)
+                if token.kind == "stop" and not typeset:
+                    position = self._after_plain_prose(position, end)
             elif group == "number":
                 if stop - start > limits.DIGITS:
                     token.kind = "junk"
@@ -193,7 +210,7 @@ class _Lexer:
         run, text = token.text, self.text
         if "'" in run or run == "mod":
             return False
-        if len(run) == 4 and run[:3] in ("sin", "cos", "tan") and run[3] in "xyzABC":
+        if run in _GLUED:
             return True
         if token.typeset:
             if run in ("cm", "kg", "km", "mm") and self.tokens and self.tokens[-1].kind == "number":

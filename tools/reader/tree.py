@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
+from typing import Any
 
 from thinkpause.tools import limits
 
@@ -26,10 +27,11 @@ class Node:
     `name` holds a symbol's or function's name, a unit, a bound variable or a number as written.
     `free` names what the value depends on; `f(2)` and `a_n` count as names of their own.
     `ops` are the operations anywhere in the tree.
+    `function` is the tree as a closure, once it has been compiled.
     `others` are further plausible readings of the same text.
     """
 
-    __slots__ = ("args", "depth", "end", "free", "name", "number", "op", "ops", "others", "start")
+    __slots__ = ("_memo", "args", "depth", "end", "free", "function", "name", "number", "op", "ops", "others", "start")
 
     def __init__(
         self,
@@ -42,6 +44,7 @@ class Node:
     ) -> None:
         self.op, self.args, self.name, self.number = op, args, name, number
         self.start, self.end = start, end
+        self.function: Callable[[Any], Any] | None = None
         self.others: tuple[Node, ...] = ()
         free, depth, ops = _NONE, 0, _ALONE.get(op) or _ALONE.setdefault(op, frozenset((op,)))
         for arg in args:
@@ -64,6 +67,15 @@ class Node:
         elif op in ("unread", "dots"):
             free = frozenset((UNKNOWN,))
         self.free: frozenset[str] = free
+
+    @property
+    def memo(self) -> dict[object, Any]:
+        """Room for what is costly to work out about this tree."""
+        try:
+            return self._memo
+        except AttributeError:
+            self._memo: dict[object, Any] = {}
+            return self._memo
 
     def _identity(self) -> tuple[object, ...]:
         if self.op == "number":
@@ -183,4 +195,6 @@ def terms(node: Node) -> tuple[Node, ...]:
 
 
 def numbers_in(node: Node) -> list[Node]:
-    return [part for part in node.walk() if part.op == "number"]
+    if node.op == "number":
+        return [node]
+    return [part for arg in node.args if "number" in arg.ops for part in numbers_in(arg)]
