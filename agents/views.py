@@ -6,7 +6,7 @@ from thinkpause.agents.case import Case, step_text
 from thinkpause.events import Step, Summary
 from thinkpause.models.tokens import estimate
 from thinkpause.settings import View
-from thinkpause.tools import checker
+from thinkpause.tools.checker import claims
 
 
 def narrow(case: Case, view: View) -> Case:
@@ -30,7 +30,7 @@ def narrow(case: Case, view: View) -> Case:
 def _claims(step: Step) -> Step:
     if step.answer is not None or step.operation:
         return step
-    return step.model_copy(update={"text": "; ".join(checker.claims(step.text))})
+    return step.model_copy(update={"text": "; ".join(claims(step.text))})
 
 
 def render(case: Case, room: int | None) -> str:
