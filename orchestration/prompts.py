@@ -38,7 +38,7 @@ class Prompter:
         tools = solver.protocol.options(toolbox.schemas).get("tools")
         self._overhead = estimate(str(tools)) // 2 if tools else 0
         self._scale = 1.0
-        self._turns = self._last_size = 0
+        self._turns = self._last_size = self._summarized_size = 0
         self._overflowed = False
         self._budget = settings.context_tokens
         transcript.listeners.append(self._calibrate)
@@ -66,11 +66,14 @@ class Prompter:
         messages, size = self._build(self._transcript.summary)
         if self._summarizer and (budget := self.budget):
             every = self._settings.summarize_every
-            pressed = size > budget * _NEAR or self._overflowed
+            # When definitions fill much of the budget, summarising every turn would gain little.
+            near = max(budget * _NEAR, (min(self._summarized_size, budget) + budget) / 2)
+            pressed = size > near or self._overflowed
             if pressed or (every is not None and self._turns >= every):
                 aim = min(budget, size) if self._overflowed else budget
                 await self._summarize(self._summarizer, case, aim, size)
                 messages, size = self._build(self._transcript.summary)
+                self._summarized_size = size
             if size > budget:
                 raise Stop(
                     "budget",

@@ -166,7 +166,7 @@ async def test_a_check_that_raises_is_an_error():
 async def test_views(view, shown, hidden):
     judge = ScriptedClient(["The answer is 78." if view == "blind" else "APPROVE"])
     verifier = Verifier(judge, layers="model", view=view, trigger=final_only)
-    result, _ = await solve([f"Multiply the rows by the eggs: {RIGHT}"], verifiers=[verifier])
+    result, _ = await solve([f"Multiply the rows by the eggs.\n{RIGHT}"], verifiers=[verifier])
     assert result.verdict == "pass"
     assert shown in text_of(judge.prompts[0])
     assert hidden is None or hidden not in text_of(judge.prompts[0])

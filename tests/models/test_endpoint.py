@@ -120,7 +120,7 @@ TOO_LONG = refuse(400, "This model's maximum context length is 512 tokens; lower
 
 
 async def test_a_context_error_is_summarised_and_retried_once(endpoint):
-    thoughts = "\n".join(f"A long and wandering thought, called {name}." for name in "ABCDEFGH")
+    thoughts = "\n".join(f"A long and wandering thought about topic {name}." for name in "ABCDEFGH")
     server = endpoint([thoughts, TOO_LONG, RIGHT])
     result = await solve(server, {"max_tokens": 99})
     assert (result.answer, len(events(result, "summary"))) == ("78", 1)
