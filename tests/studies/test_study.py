@@ -91,7 +91,7 @@ def test_half_a_line_is_done_again_and_a_damaged_one_is_named(tmp_path):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        ({"config": PATCHING.merged({"run": {"max_steps": 9}})}, "run.max_steps was 50"),
+        ({"config": PATCHING.merged({"run": {"max_steps": 9}})}, "run.max_steps was 100"),
         ({"problems": [Problem(id="p10", text="Other", answer="1")]}, "another problem"),
     ],
 )
