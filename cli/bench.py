@@ -70,7 +70,8 @@ def bench_command(
     require_model(model, base_url)
     options = ReadOptions.from_flags(column, encoding, sheet)
     with_model: list[Layers] = ["model", "both"] if model else []
-    statuses, scores = [0], []
+    statuses = [0]
+    scores: list[tuple[str, str, Score]] = []
     for file in files:
         for layers in (None, *with_model):
             solutions = islice(_solutions(file, options, part, plant, statuses), limit)

@@ -33,7 +33,7 @@ def check_command(
     file: Annotated[
         str,
         typer.Argument(
-            help="Rows with a problem and its steps or solution, one solution as text, or - for standard input."
+            help="Rows of problems and solutions, one solution as text, or - for standard input."
         ),
     ] = "-",
     as_json: AsJson = False,
@@ -107,7 +107,7 @@ def _work(row: "Row") -> "Work | Refusal":
 
 
 def _refused(row: "Row", refusal: "Refusal") -> dict[str, Any]:
-    unjudged = {"verdict": "error", "first_error": None, "findings": []}
+    unjudged: dict[str, Any] = {"verdict": "error", "first_error": None, "findings": []}
     return {"id": row.id, **unjudged, "row": row.number, "error": refusal.reason}
 
 

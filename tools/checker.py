@@ -1,6 +1,7 @@
 """Checking a solution with no model: all at once with `check`, or step by step with `Checker`."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import get_args
 
@@ -35,6 +36,7 @@ __all__ = [
     "value_of",
 ]
 
+_COSTLY = ("sum", "product", "integral", "limit")
 _SIGNALS = frozenset(get_args(Signal))
 
 
@@ -120,7 +122,8 @@ class Checker:
             raise InputError(f"The problem must be text, not {type(problem).__name__}")
         if len(problem) > limits.STEP_CHARACTERS:
             raise InputError(
-                f"The problem has {len(problem):,} characters; the limit is {limits.STEP_CHARACTERS:,}"
+                f"The problem has {len(problem):,} characters; "
+                f"the limit is {limits.STEP_CHARACTERS:,}"
             )
         self._ledger = Ledger(problem, load_formulas(formulas))
         self._entries = Entries(self._ledger)
@@ -194,23 +197,33 @@ class Checker:
                 f"and the limit is {limits.STEP_CHARACTERS:,}"
             )
             step = Step(step.index, "", False, step.action, step.observation)
-        for claim in ledger.read(step):
-            ledger.enter(claim)
-            status = (
-                self._judge_claim(claim, tally) if len(tally.errors) < limits.FINDINGS else "open"
+        found = ledger.read(step)
+        costly = [claim for claim in found if any(side.has(*_COSTLY) for side in claim.sides)]
+        skipped = {*found[limits.CLAIMS : -1], *costly[limits.SERIES :]}
+        if skipped:
+            tally.unchecked += len(skipped)
+            tally.notes.append(
+                f"Step {step.index} has too many claims: {len(skipped)} were left out"
             )
-            if claim.kind != "text":
-                ledger.record(claim, status)
-                tally.unchecked += status == "open" and bool(claim.relations)
-            tally.checked += status != "open"
-            if status == "confirmed" and claim.kind != "text":
-                tally.settled.append(claim.text)
+        for claim in found:
+            if claim not in skipped:
+                self._take(claim, tally)
         ledger.note_figures("written", set(step.numbers), step.index)
         if tally.errors:
             ledger.journal.append(ledger.refuted_steps, step.index)
         if step.observation is not None:
             ledger.observe(step)
         return tally
+
+    def _take(self, claim: Claim, tally: _Tally) -> None:
+        self._ledger.enter(claim)
+        status = self._judge_claim(claim, tally) if len(tally.errors) < limits.FINDINGS else "open"
+        tally.checked += status != "open"
+        if claim.kind != "text":
+            self._ledger.record(claim, status)
+            tally.unchecked += status == "open" and bool(claim.relations)
+            if status == "confirmed" and not _is_rejected(claim):
+                tally.settled.append(claim.text)
 
     def _judge_claim(self, claim: Claim, tally: _Tally) -> Status:
         status: Status = "open"
@@ -232,15 +245,22 @@ class Checker:
         return status
 
     def _outcomes(self, claim: Claim) -> Iterator[Outcome]:
-        try:
+        # A claim stays unchecked if work on it nests too deep or leaves the range of a float.
+        with suppress(Unreadable, ArithmeticError):
             yield from _until_error(claim, self._ledger)
-        except Unreadable:
-            # Substituting into a tree took it past the limit on nesting.
-            pass
         for extra in self._extra:
             if _applies(extra, claim.kind):
                 result = extra(claim, self._ledger) or ()
                 yield from [result] if isinstance(result, Finding | Confirmed) else result
+
+
+def _is_rejected(claim: Claim) -> bool:
+    """A false calculation that the step itself calls false is sound reasoning, but not settled."""
+    return (
+        claim.kind == "calculation"
+        and value_of(claim.sides[0]) != value_of(claim.sides[-1])
+        and claim.mood == "doubted"
+    )
 
 
 def _applies(one: Check, kind: Kind) -> bool:

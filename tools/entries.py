@@ -31,6 +31,7 @@ class Entries:
         self._progress = [(-1, 0)]
         """The next step and the next line to take in."""
         self._holders: History[str | Exact, int] = History(ledger.journal)
+        self._superseded: History[int, None] = History(ledger.journal)
         self._uses: History[int, int] = History(ledger.journal)
 
     def current(self) -> list[LedgerEntry]:
@@ -43,8 +44,11 @@ class Entries:
             self._take(ledger.steps[index] if index >= 0 else None, ledger.lines[start:at])
             ledger.journal.append(self._progress, (index + 1, at))
         return [
-            entry.model_copy(update={"last_used": self._uses.latest(place)}) if place in self._uses else entry
+            entry.model_copy(update={"last_used": self._uses.latest(place)})
+            if place in self._uses
+            else entry
             for place, entry in enumerate(self._entries)
+            if place not in self._superseded
         ]
 
     def _take(self, step: Step | None, lines: list[Line]) -> None:
@@ -53,11 +57,19 @@ class Entries:
             if not claim.relations or claim.kind == "fact":
                 continue
             result = claim.sides[-1] if is_literal(claim.sides[-1]) else None
-            operands = (n.number for side in claim.sides if side is not result for n in numbers_in(side))
+            operands = (
+                n.number for side in claim.sides if side is not result for n in numbers_in(side)
+            )
             self._use((*claim.free, *operands), claim.step.index)
             if (kind := _kind(line)) is not None:
                 holds = [n.number for n in numbers_in(result)] if result else []
-                self._add(kind, _with_its_name(claim), claim.step.index, [*filter(None, [claim.subject]), *holds])
+                self._supersede(line)
+                self._add(
+                    kind,
+                    _with_its_name(claim),
+                    claim.step.index,
+                    [*filter(None, [claim.subject]), *holds],
+                )
         if step is None:
             return
         if not any(line.faulty for line in lines) and step.index not in self._ledger.refuted_steps:
@@ -67,13 +79,27 @@ class Entries:
             text = f"{step.action} = {step.observation}" if step.action else step.observation
             self._add("observation", text, step.index, figures(step.observation))
 
+    def _supersede(self, line: Line) -> None:
+        """A name that is set anew drops its last definition, unless this is a further root."""
+        claim = line.claim
+        holder = self._holders.latest(claim.subject or "")
+        if holder is None or claim.subject is None or cues.LISTS.fullmatch(claim.lead):
+            return
+        earlier = self._entries[holder]
+        if earlier.kind == _kind(line) == "definition" and not claim.sides[-1].free:
+            if earlier.step == claim.step.index or not figures(earlier.text):
+                return
+            self._superseded.add(holder, None)
+
     def _take_prose(self, step: Step) -> None:
         """Sentences without an equation that define, assume or state a figure."""
         relations = [claim for claim in step.claims if claim.relations and claim.kind != "fact"]
         ends = [match.end() for match in cues.SENTENCE_END.finditer(step.lowered)]
         for start, end in zip([0, *ends], [*ends, len(step.text)], strict=True):
             sentence = step.lowered[start:end]
-            if any(start < c.end and c.start < end for c in relations) or cues.ANSWER.search(sentence):
+            if any(start < c.end and c.start < end for c in relations) or cues.ANSWER.search(
+                sentence
+            ):
                 continue
             text = _OPENING.sub("", step.text[start:end])
             if cues.DEFINES.search(sentence):

@@ -10,6 +10,6 @@ _FIGURE = re.compile(NUMBER)
 
 
 def figures(text: str) -> set[Fraction]:
-    """Every number written in digits, without its sign: `-1,200.50` gives 1200.5, `3/4` gives 3 and 4."""
+    """Every number written in digits, unsigned: `-1,200.50` gives 1200.5, `3/4` gives 3 and 4."""
     found = _FIGURE.findall(narrow(text))
     return {Fraction(number_of(literal)) for literal in found if len(literal) <= limits.DIGITS}

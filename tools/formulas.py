@@ -138,7 +138,7 @@ class Table:
         return found
 
     def starting_with(self, left: Node) -> Iterator[tuple[Formula, Node, bool]]:
-        """Rows with this left side in other letters: the right side, and whether it is a mistake."""
+        """Rows with this left side in other letters: the right side, and if it is a mistake."""
         if left.depth <= 5 and left.has("call", "apply", "pow"):
             pattern, letters = _lettered(left)
             for formula, own, right, is_slip in self._by_left.get(pattern, ()):

@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from thinkpause.tools import limits
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths import units
 from thinkpause.tools.maths.evaluate import exact_value, same, value_of
 from thinkpause.tools.maths.readings import in_base_units, measures
@@ -44,7 +45,7 @@ def grade(expected: str | int | float, given: str | int | float | None) -> bool 
         if not wanted or not stated:
             return None
         return any(_same_answer(a, b) for a in wanted for b in stated)
-    except Unreadable:
+    except (Unreadable, ArithmeticError):
         return None
 
 
@@ -118,8 +119,14 @@ def _same_tree(left: Node, right: Node) -> bool:
     if left.op == right.op == "unit" and {left.name, right.name} == {"am", "pm"}:
         return False
     a, b = _column(left.bare), _column(right.bare)
-    if a.op == "relation" or b.op == "relation":
-        return a.op == b.op and _same_relation(a, b)
+    if (a.op == "relation") != (b.op == "relation"):
+        # `y = 2x + 1` for `2x + 1`.
+        equation, plain = (a, b) if a.op == "relation" else (b, a)
+        return (
+            equation.name == "=" and bool(equation.args[0].key) and _same(equation.args[1], plain)
+        )
+    if a.op == "relation":
+        return _same_relation(a, b)
     if a.op in ("set", "union") or b.op in ("set", "union"):
         return a.op == b.op and a.name == b.name and _in_any_order(a.args, b.args, _same)
     if {a.op, b.op} == {"tuple", "interval"}:
@@ -163,12 +170,14 @@ def _is_rounded_from(decimal: Node, other: Node) -> bool:
     """
     (places, digits), (other_places, other_digits) = _precision(decimal), _precision(other)
     a, b = value_of(decimal) or 0, value_of(other) or 0
-    if other_places and other_digits >= 15 and abs(a - b) <= abs(b) / 10**12:
+    if other_places and other_digits >= 15 and size_of(a - b) <= size_of(b) / 10**12:
         return True
     if isinstance(b, int | Fraction) and 10**places % b.denominator == 0:
         return False
     printed_float = other_places >= 5 and other_digits >= 12 and places >= 2 and digits >= 3
-    return (printed_float or (places >= 6 and digits >= 5)) and abs(a - b) <= Fraction(1, 2 * 10**places)
+    return (printed_float or (places >= 6 and digits >= 5)) and size_of(a - b) <= Fraction(
+        1, 2 * 10**places
+    )
 
 
 def _precision(node: Node) -> tuple[int, int]:
@@ -190,6 +199,8 @@ def _same_quantity(left: Node, right: Node) -> bool:
 
 
 def _same_relation(left: Node, right: Node) -> bool:
+    if len(left.args) > 2 or len(right.args) > 2:
+        return left.name == right.name and _in_order(left.args, right.args)
     factor = proportional(difference(*left.args), difference(*right.args))
     if factor is None or isinstance(factor, complex):
         return False

@@ -1,4 +1,4 @@
-"""Append-only collections that can be wound back together, in time proportional to what is undone."""
+"""Append-only collections that can be wound back together, at the cost of what is undone."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager

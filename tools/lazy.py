@@ -1,4 +1,4 @@
-"""A cached property without `functools.cached_property`'s lock, which in Python 3.11 all instances share."""
+"""A cached property. That of `functools` has, in Python 3.11, one lock for all instances."""
 
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeVar, cast
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.figures import figures
 from thinkpause.tools.formulas import Table
 from thinkpause.tools.journal import History, Journal
@@ -21,13 +22,13 @@ from thinkpause.tools.reader.tree import UNKNOWN, Exact, Node, is_figure, is_lit
 Status = Literal["given", "confirmed", "refuted", "carried", "open"]
 Origin = Literal["given", "observed", "derived", "rounded", "refuted", "written", "operand"]
 _TRAITS = {
-    "modular": cues.MODULAR,
-    "other base": cues.OTHER_BASE,
-    "independent": cues.INDEPENDENT,
-    "derivatives": cues.DERIVATIVES,
-    "matrices": cues.MATRICES,
-    "probability": cues.PROBABILITY,
-    "indirect proof": cues.INDUCTION,
+    "modular": "MODULAR",
+    "other base": "OTHER_BASE",
+    "independent": "INDEPENDENT",
+    "derivatives": "DERIVATIVES",
+    "matrices": "MATRICES",
+    "probability": "PROBABILITY",
+    "indirect proof": "INDUCTION",
 }
 _T = TypeVar("_T")
 
@@ -133,7 +134,7 @@ class Ledger:
         return binding.value if binding else None
 
     def has_figure(self, value: Exact, *origins: Origin) -> bool:
-        return any((origin, abs(value)) in self.origins for origin in origins)
+        return any((origin, size_of(value)) in self.origins for origin in origins)
 
     def is_used(self, value: Exact) -> bool:
         """Whether a figure has been an operand of a calculation."""
@@ -149,7 +150,7 @@ class Ledger:
         searched = self._searched.latest(trait) or 0
         if 0 <= searched <= len(self.steps):
             texts = self.steps[searched - 1 :] if searched else [self.problem, *self.steps]
-            found = any(_TRAITS[trait].search(step.lowered) for step in texts)
+            found = any(getattr(cues, _TRAITS[trait]).search(step.lowered) for step in texts)
             self._searched.add(trait, searched := -1 if found else len(self.steps) + 1)
         return searched < 0
 
@@ -175,6 +176,14 @@ class Ledger:
             self.journal.append(self._scopes, None)
 
     def record(self, claim: Claim, status: Status) -> None:
+        if (
+            status != "given"
+            and (claim.subject or "") in self.bindings
+            and claim.is_supposed
+            and self.value(claim.subject or "") != value_of(claim.sides[-1])
+        ):
+            # Another trial value: what was found for the last one no longer holds.
+            self.journal.append(self._scopes, None)
         line = Line(claim, status, self.scope)
         self.journal.append(self.lines, line)
         if not claim.relations or claim.kind == "fact":
@@ -191,15 +200,17 @@ class Ledger:
 
     def note_figures(self, origin: Origin, values: Iterable[Exact], step: int) -> None:
         for value in values:
-            self.origins.add((origin, abs(value)), step)
+            self.origins.add((origin, size_of(value)), step)
             if origin in ("observed", "derived"):
-                self.journal.append(self.results, abs(value))
+                self.journal.append(self.results, size_of(value))
 
     def _note_figures_of(self, line: Line) -> None:
         claim, step = line.claim, line.claim.step.index
         last = claim.sides[-1]
         operands = claim.sides[:-1] if is_literal(last) else claim.sides
-        self.note_figures("operand", {n.number for side in operands for n in numbers_in(side)}, step)
+        self.note_figures(
+            "operand", {n.number for side in operands for n in numbers_in(side)}, step
+        )
         worked = any(side.key is None and not is_figure(side) for side in claim.sides)
         if not (worked or line.status != "open"):
             return
@@ -210,9 +221,12 @@ class Ledger:
             written = [part.number for part in numbers_in(right)] if is_literal(right) else []
             origin: Origin = "refuted" if line.faulty else "derived"
             self.note_figures(origin, dict.fromkeys([*written, value]), step)
-            if is_figure(right) and not line.faulty and not isinstance(written[0] if written else 0, int):
-                if relation == "≈" or (not left.free and value_of(left) != value):
-                    self.note_figures("rounded", written, step)
+            if (
+                is_figure(right)
+                and not line.faulty
+                and not isinstance(written[0] if written else 0, int)
+            ) and (relation == "≈" or (not left.free and value_of(left) != value)):
+                self.note_figures("rounded", written, step)
 
     def _note_relations(self, line: Line) -> None:
         claim = line.claim
@@ -230,6 +244,12 @@ class Ledger:
                 self.functions.add(left.name + "_" * (left.op == "index"), relation)
         first, last = claim.sides[0], claim.sides[-1]
         if claim.subject is not None and UNKNOWN not in last.free:
+            if last.bare.op in ("scale", "degree"):
+                # "5.5 dozen" is used later both as 66 and as 5.5, and so is an angle in two ways.
+                plain = last.bare.args[0]
+                self.bindings.add(
+                    claim.subject, Binding(claim.subject, plain, value_of(plain), line)
+                )
             self.bindings.add(claim.subject, Binding(claim.subject, last, value_of(last), line))
         elif claim.relations == ("=",) and last.key is not None and not first.free:
             self.bindings.add(last.key, Binding(last.key, first, value_of(first), line))
@@ -251,5 +271,3 @@ def is_function_definition(left: Node, right: Node) -> bool:
     if len(names) != len(left.args) or not names <= right.free:
         return False
     return not any(part.op == left.op and part.name == left.name for part in right.walk())
-
-

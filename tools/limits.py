@@ -18,3 +18,7 @@ DEGREE = 12
 """Degree of a polynomial whose roots are sought."""
 FINDINGS = 20
 """Errors reported for one step."""
+CLAIMS = 300
+"""Claims that are judged in one step."""
+SERIES = 20
+"""Of those, claims with a sum, a product, an integral or a limit, which cost the most."""

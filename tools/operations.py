@@ -1,4 +1,4 @@
-"""Equations solved by named operations, checked in three layers: syntax, mathematics, completeness."""
+"""Equations solved by named operations, checked in layers: syntax, mathematics, completeness."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,7 +10,6 @@ from thinkpause.tools.checks.hints import hint_for
 from thinkpause.tools.checks.signs import sign_slip
 from thinkpause.tools.maths.equation import Equation, read_equations
 from thinkpause.tools.maths.evaluate import same, value_of
-from thinkpause.tools.maths.functions import Number
 from thinkpause.tools.maths.polynomials import tidy
 from thinkpause.tools.maths.roots import as_fraction, roots
 from thinkpause.tools.maths.sampling import identical
@@ -51,6 +50,8 @@ def check_operation(before: str, operation: str, argument: str, result: str) -> 
         found = list(validator(move))
     except Unreadable as error:
         return [_finding("syntax", str(error))]
+    except ArithmeticError:
+        return [_finding("syntax", "the numbers are too large or too small to check")]
     return [finding.model_copy(update={"span": (0, len(result))}) for finding in found[:1]]
 
 
@@ -203,7 +204,7 @@ def _divide(move: _Move) -> Iterator[Finding]:
         return
     if len(divisor.free) == 1 and divisor.free == _unknowns(move.before):
         (name,) = divisor.free
-        for root in roots(divisor, name).values:
+        for root in roots(divisor, name).real:
             if any(each.holds(name, root) for each in move.before) and not any(
                 each.holds(name, root) for each in move.after
             ):
@@ -269,7 +270,7 @@ def _roots(move: _Move) -> Iterator[Finding]:
 
 def _same_roots(before: list[Equation], after: list[Equation]) -> Iterator[Finding]:
     (name,) = _unknowns(before)
-    had: list[Number] = sorted({root for each in before for root in roots(each.zero, name).real})
+    had = sorted({root for each in before for root in roots(each.zero, name).real})
     exact = had and not any(isinstance(root, float) for root in had)
     right = " or ".join(f"{name} = {show_value(root)}" for root in had) if exact else None
     if _unknowns(after) != {name}:

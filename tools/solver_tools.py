@@ -17,9 +17,10 @@ from thinkpause.tools.reader.tokens import narrow
 from thinkpause.tools.reader.tree import Node, Unreadable
 
 _SEPARATOR = re.compile(
-    r"[()\[\]{}]|[;，；]|,(?![0-9]{3}(?![0-9]))|(?<![0-9]),|->|→|\\to\b"
+    r"[()\[\]{}]|[,;，；]|->|→|\\to\b"
     r"| (?:with respect to|wrt|from|to|for|as|at|approaches) "
 )
+_THOUSANDS = re.compile(r"(?<=\d),\d{3}(?!\d)")
 _KEYWORD = re.compile(r"^(?:expression|expr|equation|variable|var|lower|upper|point|order)\s*=\s*")
 _LIBRARY = re.compile(r"\b(?:math|np|numpy|sympy|sp)\.(?=[a-z])")
 _NAME = re.compile(r"[^\W\d](?:_?\d+)?")
@@ -29,7 +30,7 @@ _CONSTANTS = Notation(constants=frozenset("ei"))
 def maths_tools(
     timeout: float = 5.0, formulas: Iterable[FormulaFile] = ()
 ) -> list[Callable[..., str]]:
-    """The tools, as plain functions that raise `ToolError`. Algebra gets `timeout` seconds a call."""
+    """Plain functions that raise `ToolError`. Algebra gets `timeout` seconds a call."""
     table = load_formulas(formulas)
 
     def calculate(expression: str) -> str:
@@ -140,11 +141,12 @@ def _unlisted(text: str) -> str:
 def _arguments(text: str) -> list[str]:
     """Split at the commas and joining words that are outside brackets."""
     text = _cleaned(text)
-    parts, depth, start = [], 0, 0
+    parts: list[str] = []
+    depth = start = 0
     for match in _SEPARATOR.finditer(text):
         if match[0] in "([{" or match[0] in ")]}":
             depth += 1 if match[0] in "([{" else -1
-        elif depth == 0:
+        elif depth == 0 and (parts or not _THOUSANDS.match(text, match.start())):
             parts.append(text[start : match.start()])
             start = match.end()
     return [cleaned for part in (*parts, text[start:]) if (cleaned := _cleaned(part))]
@@ -209,7 +211,7 @@ def _calculated(tree: Node) -> str:
             "bad_argument", "the terms are in different units", "convert them to one unit first"
         )
     try:
-        value = [evaluate(branch) for branch in branches(tree)][0]
+        value = evaluate(branches(tree)[0])
     except Undefined as error:
         raise ToolError("undefined", str(error), "check the numbers that went in") from error
     except TooLarge as error:

@@ -10,9 +10,21 @@ _ATTACHED = re.compile(
 _CLOSING = re.compile(
     r"[ \t>#*_-]*(?:(?:Final Answer|最终答案)[*_]*\s?[:：]|Pause\W*$|【思考暂停】)", re.IGNORECASE
 )
+_ASKS_PAUSE = re.compile(r"\W*pause\W*$", re.IGNORECASE)
+"""Until its line ends, this may be the first word of a sentence."""
 _DISPLAYED = re.compile(r"\s*(?:\$\$|\\\[|\\begin\{|```|[=≈＝](?!=))")
 _DELIMITER = re.compile(r"\\\\|\$\$|\\\[|\\\]|\\begin\{|\\end\{|```")
-_LINE = re.compile(r"[^\n]*\S")
+_LINE = re.compile(r"\S[^\n]*")
+_JOINING_STARTS = (
+    "$$",
+    r"\[",
+    r"\begin{",
+    "```",
+    "action input",
+    "observation",
+    "行动输入",
+    "观察",
+)
 
 
 def split_steps(text: str) -> list[str]:
@@ -31,35 +43,29 @@ def step_spans(text: str) -> list[tuple[int, int]]:
     in_thought = False
     block = _Block()
     for match in _LINE.finditer(text):
-        line = match[0]
+        line, unfinished = match[0].rstrip(), match.end() == len(text)
+        start, end = match.start(), match.start() + len(line)
         starts_thought = bool(_THOUGHT.match(line))
-        labelled = starts_thought or bool(_CLOSING.match(line))
+        closes = _CLOSING.match(line) and not (unfinished and _ASKS_PAUSE.match(line))
         if block.fenced:
             joins = True
-        elif labelled:
+        elif starts_thought or closes:
             joins, in_thought, block = False, starts_thought, _Block()
         else:
-            joins = (
-                in_thought or block.open or bool(_ATTACHED.match(line) or _DISPLAYED.match(line))
-            )
-            joins = joins or (not text[match.end() : match.end() + 2] and _may_join(line))
+            attached = _ATTACHED.match(line) or _DISPLAYED.match(line)
+            joins = in_thought or block.open or bool(attached) or (unfinished and _may_join(line))
         if joins and spans:
-            spans[-1] = (spans[-1][0], match.end())
-        else:
-            spans.append((match.end() - len(line.lstrip()), match.end()))
+            start = spans.pop()[0]
+        spans.append((start, end))
         block.read(line)
     return spans
 
 
 def _may_join(line: str) -> bool:
     """Whether an unfinished last line could still turn out to belong to the step before."""
-    start = (
-        line.lstrip(" \t>#*_-").lower().rstrip("*_ 0123456789")
-        if not line.strip().isdigit()
-        else "0"
-    )
-    marks = ("$$", r"\[", r"\begin{", "```", "action input", "observation", "行动输入", "观察")
-    return any(mark.startswith(start) for mark in marks) and not re.search(r"^\W*\d", line)
+    bare = line.lstrip(" >#*_-").lower()
+    start = bare.rstrip("*_ 0123456789")
+    return bool(start or not bare) and any(mark.startswith(start) for mark in _JOINING_STARTS)
 
 
 class _Block:

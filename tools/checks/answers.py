@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from thinkpause.findings import Finding
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
 from thinkpause.tools.checks.copies import is_slip
 from thinkpause.tools.checks.patches import with_value
@@ -11,6 +12,7 @@ from thinkpause.tools.checks.rounding import Allowance, agree
 from thinkpause.tools.figures import figures
 from thinkpause.tools.ledger import Ledger, Line
 from thinkpause.tools.maths.evaluate import exact_value, value_of
+from thinkpause.tools.maths.readings import plain_angles
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.answers import Stated, stated_answer
 from thinkpause.tools.reader.claims import Claim
@@ -54,7 +56,7 @@ def _values(claim: Claim, known: Ledger, stated: Stated) -> list[Node]:
 
 def _fits(result: Exact | float, answer: Node) -> bool:
     """Whether an answer is a result, allowing for its sign, rounding and a change of scale."""
-    size = Fraction(abs(result))
+    size, answer = Fraction(size_of(result)), plain_angles(answer)
     while answer.op in ("neg", "group", "unit"):
         answer = answer.args[0]
     if agree(number(size), answer, _ROUNDED):
@@ -74,7 +76,9 @@ def _grounded(claim: Claim, known: Ledger, values: list[Node]) -> Iterator[Outco
         value = exact_value(tree)
         if value is None:
             return False
-        return known.has_figure(value, "observed", "derived") or any(_fits(r, tree) for r in known.results)
+        return known.has_figure(value, "observed", "derived") or any(
+            _fits(r, tree) for r in known.results
+        )
 
     # A sentence may repeat what was asked of a tool, such as a year, beside its real answer.
     asked = figures(" ".join(step.action or "" for step in known.steps)) if len(values) > 1 else ()
@@ -92,15 +96,17 @@ def _last_result(known: Ledger) -> tuple[Line, Exact | float] | None:
     for line in reversed(known.lines[-6:]):
         earlier = line.claim
         if earlier.relations and earlier.kind != "fact":
-            value = value_of(earlier.sides[-1])
+            value = value_of(plain_angles(earlier.sides[-1]))
             if line.status == "given" or earlier.kind in ("inequality", "congruence"):
                 return None
             return None if value is None or isinstance(value, complex) else (line, value)
     return None
 
 
-def _matches_working(claim: Claim, known: Ledger, answer: Node, *, labelled: bool) -> Iterator[Outcome]:
-    found, stated = _last_result(known), exact_value(answer)
+def _matches_working(
+    claim: Claim, known: Ledger, answer: Node, *, labelled: bool
+) -> Iterator[Outcome]:
+    found, stated = _last_result(known), exact_value(plain_angles(answer))
     if found is None or stated is None:
         return
     line, result = found
@@ -115,7 +121,7 @@ def _matches_working(claim: Claim, known: Ledger, answer: Node, *, labelled: boo
         yield from [Confirmed(carried=line.faulty)] if line.status != "open" else ()
     elif line.status == "confirmed" and _is_unexplained(claim, known, answer, working, between):
         if _is_one_step_away(known, result, stated):
-            evidence = f"the working ends at {show_value(result)}, and no step leads from there to {claim.quote(answer)}"
+            evidence = f"no step leads from {show_value(result)} to {claim.quote(answer)}"
             yield refute(claim, "skipped_step", evidence, at=answer, severity="warning")
         elif is_slip(stated, result) or (labelled and _only_restates(between, known)):
             yield _mismatch(claim, working, answer, result)
@@ -129,9 +135,14 @@ def _prose_since(earlier: Claim, claim: Claim, known: Ledger, answer: Node) -> s
     return cues.STEP_LABEL.sub("", "\n".join(parts))
 
 
-def _is_unexplained(claim: Claim, known: Ledger, answer: Node, working: Claim, between: str) -> bool:
+def _is_unexplained(
+    claim: Claim, known: Ledger, answer: Node, working: Claim, between: str
+) -> bool:
     """Nothing since the last result accounts for the answer, and it has not come up before."""
-    written = {exact_value(answer) or 0, *(n.number for n in numbers_in(answer) if is_figure(answer))}
+    written = {
+        exact_value(answer) or 0,
+        *(n.number for n in numbers_in(answer) if is_figure(answer)),
+    }
     if any(known.has_figure(n, "derived", "refuted", "written", "given") for n in written):
         return False
     if working.mood != "asserted" or not is_literal(working.sides[-1]):
@@ -144,6 +155,8 @@ def _is_unexplained(claim: Claim, known: Ledger, answer: Node, working: Claim, b
 
 def _only_restates(between: str, known: Ledger) -> bool:
     """In competition problems the answer is often a further function of the last result."""
+    if cues.CHECKS.search(between):
+        return False
     asks_more = cues.TRANSFORMS.search(known.problem.lowered) and "\\" in known.problem.text
     return len(between) < _LONGEST_RESTATEMENT and not asks_more
 
@@ -153,13 +166,19 @@ def _is_one_step_away(known: Ledger, result: Exact | float, stated: Exact) -> bo
     last = Fraction(result)
     waiting = (*sorted(known.givens)[:_MOST_OPERANDS], *known.results[-_MOST_OPERANDS:-1])
     operands = {figure for figure in waiting if not known.is_used(figure) and figure != last}
-    needed = {abs(stated - last), stated + last}
+    needed = {size_of(stated - last), stated + last}
     if last and stated:
         needed |= {stated / last, last / stated, stated * last}
-    return not operands.isdisjoint(needed) or stated**2 == last or 2 in (needed - {abs(stated - last)})
+    return (
+        not operands.isdisjoint(needed)
+        or stated**2 == last
+        or 2 in (needed - {size_of(stated - last)})
+    )
 
 
 def _mismatch(claim: Claim, working: Claim, answer: Node, result: Exact | float) -> Finding:
     ending = " ".join(working.text.split())[-120:]
     evidence = f"the working ends with {ending}, but the answer given is {claim.quote(answer)}"
-    return refute(claim, "answer_mismatch", evidence, at=answer, fix=with_value(claim, answer, result))
+    return refute(
+        claim, "answer_mismatch", evidence, at=answer, fix=with_value(claim, answer, result)
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from thinkpause.findings import Finding
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks import excuses, quantities
 from thinkpause.tools.checks.chains import Link, links
 from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
@@ -41,7 +42,18 @@ def arithmetic(claim: Claim, known: Ledger) -> Iterator[Outcome]:
             if value is None or value != value_of(right) or quantities.mixes_units(left, right):
                 yield from _unequal(claim, known, link)
             elif not (is_figure(left) and left == right):
+                yield from _ambiguity(link)
                 yield Confirmed(carried=any(map(known.is_tainted, numbers_in(left))))
+
+
+def _ambiguity(link: Link) -> Iterator[Outcome]:
+    """Signals a division that can be read in two ways, such as `8 / 2(2 + 2)`."""
+    for side in (link.left, link.right):
+        divisions = (
+            [n for n in side.walk() if n.op == "div" and n.name != "frac"] if side.others else ()
+        )
+        if divisions and side.has("mul") and " of " not in link.worked:
+            yield "two_readings"
 
 
 def _unequal(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
@@ -52,8 +64,7 @@ def _unequal(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
         return
     verdict = _verdict(left, right, allowance)
     if verdict:
-        if left.others or right.others:
-            yield "two_readings"
+        yield from _ambiguity(link)
         yield quantities.unconverted(claim, link) or Confirmed()
     elif quantities.agree_in_units(claim, known, link, allowance):
         yield Confirmed()
@@ -93,12 +104,12 @@ def _division_holds(left: Node, right: Node) -> bool | None:
     top, bottom, quotient, rest = map(exact_value, (*left.bare.args, *right.args))
     if top is None or not bottom or quotient is None or rest is None:
         return None
-    return top == bottom * quotient + rest and rest < abs(bottom)
+    return top == bottom * quotient + rest and rest < size_of(bottom)
 
 
 def _wrong_remainder(claim: Claim, link: Link) -> Finding:
     top, bottom = (exact_value(part) or 0 for part in link.left.bare.args)
-    quotient, rest = map(show_value, divmod(top, bottom))
+    quotient, rest = show_value(top // bottom), show_value(top % bottom)
     first, second = (part.bare for part in link.right.args)
     written = quotient + claim.step.text[first.end : second.start] + rest
     fix = Fix(f"{quotient} remainder {rest}", patched(claim, first.start, second.end, written))
@@ -115,8 +126,10 @@ def _refutation(claim: Claim, link: Link) -> Finding:
         evidence = f"{worked} is {quantities.described(left)}, not {stated}"
         return refute(claim, "arithmetic", evidence, at=right, look_at=worked)
     if is_figure(left):
-        return refute(claim, "arithmetic", f"{stated} is {show_value(b)}, not {worked}", look_at=stated)
-    true = show_value(a * 1.0 if show_value(a) == str(left) and abs(a) < 1e100 else a)
+        return refute(
+            claim, "arithmetic", f"{stated} is {show_value(b)}, not {worked}", look_at=stated
+        )
+    true = show_value(a * 1.0 if show_value(a) == str(left) and size_of(a) < 1e100 else a)
     wrong = f"not {stated}" if is_literal(right) else f"but {stated} is {show_value(b)}"
     evidence = f"{worked} is {true}, {wrong}"
     fix = Fix(true) if quantities.mixes_units(left, right) else with_value(claim, right, a)
@@ -153,7 +166,7 @@ def note_echo(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     echo, result = claim.echo, exact_value(claim.sides[-1]) if claim.echo else None
     if echo is None or not result or claim.step.text[echo.end : echo.end + 1] in ("/", ":"):
         return
-    size = abs(result)
+    size = size_of(result)
     if any(size * 10**power == echo.number * 10**9 for power in (0, 3, 6, 7, 9, 11)):
         return
     if not agree(Node("number", number=size), echo, Allowance(rounding=True)):

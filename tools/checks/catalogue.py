@@ -1,4 +1,4 @@
-"""The built-in checks in order. The first to refute a claim speaks for it, so the most specific come first."""
+"""The built-in checks in order, most specific first: the first to refute a claim speaks for it."""
 
 from thinkpause.tools.checks import (
     answers,
@@ -45,6 +45,7 @@ BUILT_IN: tuple[Check, ...] = (
     warnings.leap_to_root,
     warnings.surprises,
     unit_facts.stated_conversion,
+    variables.renamed,
     variables.keeps_kind,
     constraints.answer_with_constant,
     solution_sets.answer_put_back,

@@ -9,6 +9,8 @@ from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.tree import Node, is_literal, rewrite
 
 Connection = Literal["rewrites", "combines", "follows"]
+_LONGEST_INSTRUCTION = 26
+"""Words. Longer prose tends to bring in a new fact."""
 _NO_WORDS = re.compile(r"(?:\\[a-z]++|\{[a-z*]+\}|[\W_])*+")
 
 
@@ -32,14 +34,21 @@ def links(claim: Claim, known: Ledger) -> list[Link]:
         return found[claim.partial :]
     earlier, first = previous.claim, claim.sides[0]
     last, (_, relation, right, _) = earlier.sides[-1], found[0]
-    if earlier.kind in ("fact", "inequality", "congruence") or (earlier.partial and not earlier.relations):
+    if earlier.kind in ("fact", "inequality", "congruence") or (
+        earlier.partial and not earlier.relations
+    ):
         return found
     if first.key == "原式" and (given := _only_expression(known)) and "原式" not in known.bindings:
         found.insert(0, Link(given.sides[0], relation, right, given))
     elif first.op == "unread" and first.start == first.end:
         if is_adjacent(earlier, claim) or only_rewrites(earlier, claim):
             found[0] = Link(last, relation, right, earlier)
-    elif first.free and relation in "=≈" and previous.scope == known.scope and _restates(earlier, claim):
+    elif (
+        first.free
+        and relation in "=≈"
+        and previous.scope == known.scope
+        and _restates(earlier, claim)
+    ):
         found.insert(0, Link(last, "≈" if "≈" in earlier.relations else relation, right, earlier))
     return found
 
@@ -47,7 +56,11 @@ def links(claim: Claim, known: Ledger) -> list[Link]:
 def _only_expression(known: Ledger) -> Claim | None:
     """What 原式, "the expression", stands for, if the problem has nothing else."""
     given = known.given_claims
-    return given[0] if len(given) == 1 and given[0].kind == "expression" and not given[0].partial else None
+    return (
+        given[0]
+        if len(given) == 1 and given[0].kind == "expression" and not given[0].partial
+        else None
+    )
 
 
 def _restates(earlier: Claim, claim: Claim) -> bool:
@@ -56,17 +69,25 @@ def _restates(earlier: Claim, claim: Claim) -> bool:
     if not earlier.relations or earlier.step.index < 0 or is_literal(a) or not a.free >= b.free:
         return False
     between = bridge(earlier, claim)
-    if between is None or claim.sides[0] != earlier.sides[0] or _differ_in_signs(a, b):
+    if (
+        between is None
+        or claim.sides[0] != earlier.sides[0]
+        or claim.sides[0].has("unread")
+        or _differ_in_signs(a, b)
+    ):
         return False
-    if a.has("either") != b.has("either"):
+    if a.has("either") != b.has("either") or claim.is_supposed:
         return False
-    listed = cues.LISTS.fullmatch(between) or (earlier.lead_start and cues.LISTS.fullmatch(earlier.lead))
-    if listed and not a.has("either"):
+    listed = cues.LISTS.fullmatch(between) or (
+        earlier.lead_start and cues.LISTS.fullmatch(earlier.lead)
+    )
+    if listed and (not a.has("either") or cues.ALTERNATIVE.search(between) or "and" in between):
         return False
-    if len(claim.sides) > 2 and not b.free:
-        # Two full calculations under one name are two cases of it.
-        if (len(earlier.sides) > 2 and not a.free) or (earlier.sides[0].key is None and not is_literal(b)):
-            return False
+    # Two full calculations under one name are two cases of it.
+    finished = len(earlier.sides) > 2 and not a.free
+    afresh = earlier.sides[0].key is None and not is_literal(b)
+    if len(claim.sides) > 2 and not b.free and (finished or afresh):
+        return False
     return is_adjacent(earlier, claim) or only_rewrites(earlier, claim)
 
 
@@ -80,7 +101,11 @@ def _differ_in_signs(a: Node, b: Node) -> bool:
 def bridge(earlier: Claim, claim: Claim) -> str | None:
     """The prose between two claims, if they are in the same step or in neighbouring ones."""
     if earlier.step is claim.step:
-        return claim.step.lowered[earlier.end : claim.start] if claim.start - earlier.end < 300 else None
+        return (
+            claim.step.lowered[earlier.end : claim.start]
+            if claim.start - earlier.end < 300
+            else None
+        )
     tail = earlier.step.lowered[earlier.end :]
     if claim.step.index - earlier.step.index != 1 or len(tail) > 200 or claim.start > 300:
         return None
@@ -96,7 +121,7 @@ def only_rewrites(earlier: Claim, claim: Claim) -> bool:
     between = bridge(earlier, claim)
     if between is None or cues.NEW_PREMISE.search(between):
         return False
-    return bool(cues.REWRITES.search(between)) or len(between.split()) <= 4
+    return bool(cues.REWRITES.search(between)) or cues.length(between) <= 4
 
 
 def last_statement(known: Ledger) -> Line | None:
@@ -115,7 +140,12 @@ def connection(source: Line, claim: Claim, known: Ledger) -> Connection | None:
     if cues.SUBSTITUTES.search(between):
         return "combines" if cues.MANIPULATES.search(between) else None
     if cues.MANIPULATES.search(between):
-        return "rewrites"
+        brief = cues.length(between) <= _LONGEST_INSTRUCTION or cues.BOTH_SIDES.search(between)
+        return "rewrites" if brief else None
+    if cues.BULLET.search(between):
+        return None
+    if cues.SYSTEM.search(source.claim.before[-120:]) and source.status != "confirmed":
+        return None
     if cues.LISTS.fullmatch(between) or (source.claim.mood == "supposed" and ":" in between):
         return None
     follows = cues.CONCLUDES.fullmatch(cues.STEP_LABEL.sub("", between))

@@ -1,9 +1,10 @@
-"""What goes without saying: the ranges of probabilities, variances, lengths and counts, and more."""
+"""What goes without saying: possible ranges, parts and totals, and constants of integration."""
 
 import re
 from collections.abc import Iterator
 from fractions import Fraction
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks.chains import links
 from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
 from thinkpause.tools.checks.patches import patched
@@ -18,6 +19,13 @@ _OUTCOME = re.compile(r"P\((\w) = -?[\d./]+\)")
 _COMPLEMENT = re.compile(r"P\((?:(\w)(?:'|\^c)|(?:bar|not) (\w))\)", re.IGNORECASE)
 _PLUS_C = re.compile(r"(?<=[\d})])\s*\+\s*C(?![A-Za-z(_])")
 _LETTER_C = re.compile(r"(?<![A-Za-z])C(?![A-Za-z])")
+_QUANTITIES = {
+    "probability": "A_PROBABILITY",
+    "variance": "A_VARIANCE",
+    "length": "A_LENGTH",
+    "size": "A_SIZE",
+    "count": "A_COUNT",
+}
 _SLACK = Fraction(1, 100)
 
 
@@ -27,7 +35,9 @@ def _is_definite(tree: Node) -> bool:
 
 
 def _asks_definite_integral(known: Ledger) -> bool:
-    return bool(cues.DEFINITE.search(known.problem.lowered)) and not _LETTER_C.search(known.problem.text)
+    return bool(cues.DEFINITE.search(known.problem.lowered)) and not _LETTER_C.search(
+        known.problem.text
+    )
 
 
 @reads("definition", "equation")
@@ -40,9 +50,14 @@ def definite_integral(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     if any(constant.key in given.free for given in known.given_claims):
         return
     named = claim.kind == "definition" and claim.sides[0].op == "symbol"
-    if any(_is_definite(link.left) for link in links(claim, known)) or (named and known.once(_asks_definite_integral)):
+    if any(_is_definite(link.left) for link in links(claim, known)) or (
+        named and known.once(_asks_definite_integral)
+    ):
         evidence = f"a definite integral is a number, but {claim.quote(last)} has a constant"
-        fix = Fix(claim.step.text[last.start : rest[-1].end], patched(claim, rest[-1].end, constant.end, ""))
+        fix = Fix(
+            claim.step.text[last.start : rest[-1].end],
+            patched(claim, rest[-1].end, constant.end, ""),
+        )
         yield refute(claim, "constraint", evidence, at=constant, hint="constant", fix=fix)
 
 
@@ -66,14 +81,27 @@ def _quantity(claim: Claim, known: Ledger) -> str | None:
     first = claim.sides[0].bare
     if first.op == "apply" and first.name == "Var":
         return "variance"
-    if first.op == "apply" and first.name == "P" and len(first.args) == 1 and not known.functions["P"]:
+    if (
+        first.op == "apply"
+        and first.name == "P"
+        and len(first.args) == 1
+        and not known.functions["P"]
+    ):
         event = first.args[0]
         if event.op in ("relation", "union") or (event.key and known.has_trait("probability")):
             return "probability"
     subject = claim.subject or ""
-    words = f"{claim.near} {subject} is" if len(subject) > 3 or not subject.isascii() else claim.near
-    found = next((name for name, cue in cues.QUANTITIES.items() if cue.search(words)), None)
-    return None if found is None or cues.SIGNED.search(f"{claim.before} {words} {claim.after}") else found
+    words = (
+        f"{claim.near} {subject} is" if len(subject) > 3 or not subject.isascii() else claim.near
+    )
+    found = next(
+        (name for name, cue in _QUANTITIES.items() if getattr(cues, cue).search(words)), None
+    )
+    return (
+        None
+        if found is None or cues.SIGNED.search(f"{claim.before} {words} {claim.after}")
+        else found
+    )
 
 
 @reads("definition", "calculation", "approximation", "fact")
@@ -83,12 +111,18 @@ def possible_value(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     value = value_of(last) if claim.kind != "fact" or claim.relations == ("value",) else None
     if value is None or isinstance(value, complex) or 0 <= value <= 1:
         return
-    if value > 1 and claim.sides[0].op != "apply" and not cues.PROBABILITY.search(claim.before + claim.text.lower()):
+    if (
+        value > 1
+        and claim.sides[0].op != "apply"
+        and not cues.PROBABILITY.search(claim.before + claim.text.lower())
+    ):
         return
     quantity = _quantity(claim, known)
     if quantity is None or claim.mood != "asserted" or (value > 1 and quantity != "probability"):
         return
-    if claim.subject and any(c.subject == claim.subject and c.start > claim.start for c in claim.step.claims):
+    if claim.subject and any(
+        c.subject == claim.subject and c.start > claim.start for c in claim.step.claims
+    ):
         return
     if quantity == "probability" and value > 1:
         # It may be a percentage without its sign, or a count that a probability is then made of.
@@ -98,7 +132,9 @@ def possible_value(claim: Claim, known: Ledger) -> Iterator[Outcome]:
             return
     rule = "lies between 0 and 1" if quantity == "probability" else "can't be negative"
     evidence = f"a {quantity} {rule}, but this one is {show_value(value)}"
-    yield refute(claim, "constraint", evidence, at=last, hint="probability" if value > 0 else "constraint")
+    yield refute(
+        claim, "constraint", evidence, at=last, hint="probability" if value > 0 else "constraint"
+    )
 
 
 @reads("definition")
@@ -109,10 +145,19 @@ def outcomes_add_up(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     if outcome is None or value is None or claim.mood != "asserted":
         return
     key = f"outcomes of {outcome[1]} in scope {known.scope}"
-    names = [*map(str, known.notes[key][-40:]), *(given.subject or "" for given in known.given_claims)]
+    names = [
+        *map(str, known.notes[key][-40:]),
+        *(given.subject or "" for given in known.given_claims),
+    ]
     known.notes.add(key, outcome[0])
-    values = {n: known.value(n) for n in sorted(names) if (m := _OUTCOME.fullmatch(n)) and m[1] == outcome[1]}
-    parts = {name: part.real for name, part in values.items() if part is not None} | {outcome[0]: value}
+    values = {
+        n: known.value(n)
+        for n in sorted(names)
+        if (m := _OUTCOME.fullmatch(n)) and m[1] == outcome[1]
+    }
+    parts = {name: part.real for name, part in values.items() if part is not None} | {
+        outcome[0]: value
+    }
     if sum(parts.values()) > 1 + _SLACK:
         listed = ", ".join(f"{name} = {show_value(part)}" for name, part in parts.items())
         evidence = f"{listed} add up to {show_value(sum(parts.values()))}, more than 1"
@@ -129,11 +174,13 @@ def complement(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     value, other = exact_value(claim.sides[-1]), known.value(event)
     if value is None or other is None:
         return
-    if abs(other + value - 1) <= _SLACK:
+    if size_of(other + value - 1) <= _SLACK:
         yield Confirmed()
     else:
         evidence = f"{event} = {show_value(other)} and {claim.text} must add up to 1"
-        yield refute(claim, "constraint", evidence, hint="probability", fix=Fix(show_value(1 - other)))
+        yield refute(
+            claim, "constraint", evidence, hint="probability", fix=Fix(show_value(1 - other))
+        )
 
 
 @reads("fact")
@@ -141,7 +188,11 @@ def parts_of_total(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """ "Of the 30 pupils, 18 are boys and the other 14 are girls", "the probabilities are ..."."""
     (fact,) = claim.relations
     values = [value for side in claim.sides if (value := exact_value(side)) is not None]
-    if fact not in ("parts", "distribution") or len(values) < len(claim.sides) or claim.mood == "doubted":
+    if (
+        fact not in ("parts", "distribution")
+        or len(values) < len(claim.sides)
+        or claim.mood == "doubted"
+    ):
         return
     total, *parts = values if fact == "parts" else (1, *values)
     shares = [0 < part < 1 for part in parts]
@@ -150,9 +201,11 @@ def parts_of_total(claim: Claim, known: Ledger) -> Iterator[Outcome]:
             return
         total = 1
     rounded = "." in claim.text and total == 1
-    if abs(sum(parts) - total) <= (_SLACK * 3 / 2 if rounded else 0):
+    if size_of(sum(parts) - total) <= (_SLACK * 3 / 2 if rounded else 0):
         yield Confirmed()
     else:
         added = " + ".join(map(show_value, parts))
         evidence = f"{added} is {show_value(sum(parts))}, not {show_value(total)}"
-        yield refute(claim, "constraint", evidence, hint="parts" if fact == "parts" else "probability")
+        yield refute(
+            claim, "constraint", evidence, hint="parts" if fact == "parts" else "probability"
+        )

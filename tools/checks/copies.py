@@ -10,7 +10,9 @@ from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.printing import show_value
 from thinkpause.tools.reader.tree import Exact, is_literal, numbers_in
 
-_WELL_KNOWN = frozenset({24, 31, 52, 60, 180, 360, 365, 366, 1024, 1440, 3600, 5280, Fraction("3.14")})
+_WELL_KNOWN = frozenset(
+    {24, 31, 52, 60, 180, 360, 365, 366, 1024, 1440, 3600, 5280, Fraction("3.14")}
+)
 _SMALLEST = 13
 """Smaller numbers come from everywhere."""
 _MOST_GIVENS = 8
@@ -34,8 +36,14 @@ def copied_figures(claim: Claim, known: Ledger) -> Iterator[Outcome]:
             right = show_value(sources[0])
             where = "the problem has" if sources[0] in known.givens else "the earlier result is"
             evidence = f"{figure.name} comes from nowhere, and {where} {right}"
-            patch = None if claim.echo else patched(claim, figure.start, figure.end, right, keep=worked.end)
-            yield refute(claim, "variable", evidence, at=figure, hint="copied", fix=Fix(right, patch))
+            patch = (
+                None
+                if claim.echo
+                else patched(claim, figure.start, figure.end, right, keep=worked.end)
+            )
+            yield refute(
+                claim, "variable", evidence, at=figure, hint="copied", fix=Fix(right, patch)
+            )
 
 
 def _is_new(value: Exact, claim: Claim, known: Ledger) -> bool:
@@ -67,6 +75,17 @@ def is_slip(written: Exact | float, source: Exact | float) -> bool:
 
 def _is_derivable(value: Exact, known: Ledger) -> bool:
     """Whether one operation on figures at hand, done in the head, gives the value."""
-    at_hand = {1, 2, 10, 12, 60, 100, *sorted(known.givens)[:_AT_HAND], *known.results[-_AT_HAND:]} - {0}
-    needed = {n for a in at_hand for n in (abs(value - a), value + a, Fraction(value) / a, value * a)}
+    at_hand = {
+        1,
+        2,
+        10,
+        12,
+        60,
+        100,
+        *sorted(known.givens)[:_AT_HAND],
+        *known.results[-_AT_HAND:],
+    } - {0}
+    needed = {
+        n for a in at_hand for n in (abs(value - a), value + a, Fraction(value) / a, value * a)
+    }
     return not needed.isdisjoint(at_hand) or value in _WELL_KNOWN

@@ -17,8 +17,9 @@ from thinkpause.tools.reader.tree import Node, difference, numbers_in
 
 _RECENT = 8
 _MOST_PREMISES = 12
-_MOST_FORMS = 6
-_NOT_SCALAR = frozenset("tuple set matrix interval relation union clock compound remainder".split())
+_MOST_FORMS = 10
+_COLLECTIONS = frozenset({"tuple", "set", "matrix", "interval", "union"})
+_NOT_SCALAR = _COLLECTIONS | {"relation", "clock", "compound", "remainder"}
 _STEPPED = TRIGONOMETRIC | DISCRETE | {"floor", "ceil", "round"}
 
 
@@ -68,9 +69,9 @@ def _difference(left: Node, right: Node) -> Node:
 def zero_forms(left: Node, right: Node, known: Ledger) -> list[Node]:
     """`left - right` under each reading and each choice of ±, the usual one first."""
     pairs = [(plain_angles(left), plain_angles(right))]
-    if left.others or right.others or (left.ops | right.ops) & {"call", "percent", "degree", "scale"}:
-        rights = list(readings(right))[:4]
-        pairs += [(a, b) for a in list(readings(left))[:4] for b in rights]
+    lefts, rights = (list(islice(readings(side), 4)) for side in (left, right))
+    if len(lefts) + len(rights) > 2:
+        pairs += [(a, b) for a in lefts for b in rights]
     forms = [form for a, b in pairs for form in branches(applied(_difference(a, b), known))]
     return forms if len(forms) == 1 else list(dict.fromkeys(forms))[:_MOST_FORMS]
 
@@ -105,12 +106,17 @@ def _zeros(relation: Relation, known: Ledger) -> list[Node]:
 def tolerance_between(zero: Node, *sources: Node) -> float:
     """Decimals that were not there before may have been rounded, or cut short."""
     if "decimals" not in zero.memo:
-        zero.memo["decimals"] = [part for part in numbers_in(zero) if "." in part.name and part.number]
+        zero.memo["decimals"] = [
+            part for part in numbers_in(zero) if "." in part.name and part.number
+        ]
     if not zero.memo["decimals"]:
         return 1e-6
     old = {part.number for source in sources for part in numbers_in(source)}
     decimals = [part for part in zero.memo["decimals"] if part.number not in old]
-    errors = (0.45 / 10.0 ** min(15, len(d.name.partition(".")[2])) / d.number for d in decimals)
+    errors = (
+        0.45 / 10.0 ** min(15, len(d.name.partition(".")[2])) / max(d.number, 1e-15)
+        for d in decimals
+    )
     return min(0.02, max(1e-6, sum(errors)))
 
 
@@ -141,9 +147,11 @@ def single_source(forms: list[Node], known: Ledger) -> Premise | None:
     """An earlier equation from which this one follows by itself."""
     names = forms[0].free
     for age, premise in enumerate(islice(premises(names, known), _MOST_PREMISES)):
-        if premise.zero.free == names or (age < 2 and premise.zero.free > names and not is_linear(premise.zero)):
-            if any(shares_solutions(form, premise.zero) for form in forms):
-                return premise
+        zero = premise.zero
+        # An equation in fewer unknowns can only be a factor of a recent one.
+        related = zero.free == names or (age < 2 and zero.free > names and not is_linear(zero))
+        if related and any(shares_solutions(form, zero) for form in forms):
+            return premise
     return None
 
 
@@ -177,10 +185,12 @@ def counterexample(forms: list[Node], source: Node) -> Point | None:
     """A solution of the source at which the equation fails, unless it is a branch of the source."""
     meanings = list(readings(source))
     for form in forms if len(source.free) == 1 else ():
-        for point in systems.solutions(form, search=True):
-            if any(vanishes(each, point, tolerance_between(form, source)) for each in meanings):
-                if not systems.is_rational(source) or not systems.is_rational(form):
-                    return None
+        if not (systems.is_rational(source) and systems.is_rational(form)):
+            # A search may miss roots, so one that is shared is enough.
+            found = systems.solutions(form, search=True)
+            tolerance = tolerance_between(form, source)
+            if any(vanishes(each, point, tolerance) for each in meanings for point in found):
+                return None
     if not is_algebraic(source) and not is_algebraic(forms[0]) and len(source.free) > 1:
         return None
     found = systems.solutions(source, search=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from thinkpause.findings import Code, Finding
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks import entailment
 from thinkpause.tools.checks.arithmetic import allowance_for
 from thinkpause.tools.checks.chains import connection, last_statement
@@ -38,7 +39,7 @@ def follows_from_before(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     if chosen or (left.free == right.free and identical(left, right) is not False):
         return
     forms = entailment.zero_forms(left, right, known)
-    if not all(form.free for form in forms):
+    if not all(form.free for form in forms) or "i" in forms[0].free:
         return
     if (basis := entailment.single_source(forms, known)) is not None:
         repeated = (basis.relation.left, basis.relation.right) == (left, right)
@@ -52,12 +53,24 @@ def _from_last(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcome]:
     """An equation in the same unknowns as the one that it is presented as coming from."""
     earlier = entailment.premises(forms[0].free, known)
     source = next(earlier, None)
-    if source is None or source.zero.free != forms[0].free or claim.kind == "definition" and len(claim.sides) > 2 and claim.sides[1].free:
+    if (
+        source is None
+        or source.zero.free != forms[0].free
+        or (claim.kind == "definition" and len(claim.sides) > 2 and claim.sides[1].free)
+    ):
         return []
     how = _how(source, claim, known)
-    if source.is_solved and source.relation.line.status == "confirmed" and _lists_roots(claim, known):
+    if (
+        source.is_solved
+        and source.relation.line.status == "confirmed"
+        and _lists_roots(claim, known)
+    ):
         source, how = next(earlier, source), "follows"
-        if source.is_solved or source.zero.free != forms[0].free or not _has_many_roots(source.zero):
+        if (
+            source.is_solved
+            or source.zero.free != forms[0].free
+            or not _has_many_roots(source.zero)
+        ):
             return []
     if how is None or _is_rounded_root(claim, known, source.zero):
         return []
@@ -79,12 +92,16 @@ def _lists_roots(claim: Claim, known: Ledger) -> bool:
 
 
 def _has_many_roots(zero: Node) -> bool:
-    return len(zero.free) == 1 and len(roots(zero, min(zero.free)).values) > 1
+    if len(zero.free) != 1 or not entailment.is_algebraic(zero):
+        return False
+    return len(roots(zero, min(zero.free)).values) > 1
 
 
 def _how(source: Premise, claim: Claim, known: Ledger) -> str | None:
     line, names = source.relation.line, source.zero.free
-    if source.is_solved:
+    if source.is_solved or line.claim is known.notes.latest("false identity"):
+        return None
+    if len(names) > 1 and claim.following and cues.ALTERNATIVE.search(claim.following.lead[:12]):
         return None
     task = known.once(task_of)
     if names <= task.unknowns and line.scope == known.scope and line.status != "open":
@@ -99,7 +116,7 @@ def _how(source: Premise, claim: Claim, known: Ledger) -> str | None:
     if how is None and len(names) == 1 and claim.subject and cues.STATES_ROOTS.search(claim.lead):
         return "follows" if line.claim.step is claim.step else None
     if how == "follows" and len(names) > 1:
-        # Two equations in a row may be a system, unless the first was itself a step or they share a side.
+        # Two equations in a row may be a system, unless the first was derived or they share a side.
         shared = {source.relation.left, source.relation.right} & set(claim.sides[:2])
         if line.status != "confirmed" and not any(s.free and s.key is None for s in shared):
             return None
@@ -112,12 +129,20 @@ def _from_several(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcom
     if any("(" in name for name in names) or not _is_combined(claim, known, names):
         return []
     system = entailment.system_for(forms[0], known)
-    current = [p for p in system if p.relation.line.status == "given" or p.relation.line.scope == known.scope]
+    current = [
+        p
+        for p in system
+        if p.relation.line.status == "given" or p.relation.line.scope == known.scope
+    ]
     point = systems.fixed_point([premise.zero for premise in current], names)
-    if point is None:
+    if point is None or (
+        any(size_of(point[name]) < 1e-6 for name in names) and not systems.is_linear(forms[0])
+    ):
         return []
     tolerance = max(1e-5, entailment.tolerance_between(forms[0], *(p.zero for p in system)))
-    if any(vanishes(form, point, tolerance) for form in forms) or entailment.may_follow(forms, system):
+    if any(vanishes(form, point, tolerance) for form in forms) or entailment.may_follow(
+        forms, system
+    ):
         return [Confirmed(carried=any(premise.relation.line.faulty for premise in current))]
     if not all(entailment.is_algebraic(p.zero) and p.relation.mark == "=" for p in current):
         return []
@@ -132,7 +157,9 @@ def _is_combined(claim: Claim, known: Ledger, names: frozenset[str]) -> bool:
     task = known.once(task_of)
     if names <= task.unknowns and len(task.unknowns) > 1 and known.scope == 0:
         return True
-    return bool(cues.COMBINES.search(claim.before)) and not cues.SUPPOSED_FIRMLY.search(claim.before)
+    return bool(cues.COMBINES.search(claim.before)) and not cues.SUPPOSED_FIRMLY.search(
+        claim.before
+    )
 
 
 def _is_rounded_root(claim: Claim, known: Ledger, source: Node) -> bool:
@@ -158,11 +185,11 @@ def _other_side(claim: Claim, source: Premise) -> list[Outcome]:
     for kept, other in ((0, 1), (1, 0)):
         stays = before[kept].free and identical(before[kept], after[kept])
         old, new = before[other], after[other]
-        if stays and old.free == new.free and (values := difference_text(old, new)):
-            if not old.free or identical(old, new) is False:
-                quoted = source.relation.line.claim.quote(old)
-                evidence = f"one side is unchanged, but {quoted} is not {claim.quote(new)}{values}"
-                return [refute(claim, "algebra", evidence, at=new)]
+        if stays and old.free == new.free and identical(old, new) is False:
+            values = difference_text(old, new)
+            quoted = source.relation.line.claim.quote(old)
+            evidence = f"one side is unchanged, but {quoted} is not {claim.quote(new)}{values}"
+            return [refute(claim, "algebra", evidence, at=new)]
     return []
 
 
@@ -207,7 +234,9 @@ def _mishandled_term(source: Premise, zero: Node) -> Node | None:
     """A term of the earlier equation that, with the other sign, would have led to this one."""
     left, right = source.relation.left, source.relation.right
     slip = sign_slip(left, lambda tree: proportional(difference(tree, right), zero) is not None)
-    slip = slip or sign_slip(right, lambda tree: proportional(difference(left, tree), zero) is not None)
+    slip = slip or sign_slip(
+        right, lambda tree: proportional(difference(left, tree), zero) is not None
+    )
     return slip.term if slip else None
 
 
@@ -219,9 +248,9 @@ def _only_value(side: Node, sources: list[Premise], point: Point) -> int | Fract
             if not found.complete or len(found.values) != 1:
                 return None
     value = value_of(side, point)
-    if isinstance(value, float) and abs(value) < 1e9:
+    if isinstance(value, float) and size_of(value) < 1e9:
         near = Fraction(value).limit_denominator(1000)
-        return near if abs(near - value) < 1e-7 else None
+        return near if size_of(near - value) < 1e-7 else None
     return value if isinstance(value, int | Fraction) else None
 
 

@@ -20,7 +20,9 @@ def point_text(point: Point, names: Iterable[str]) -> str:
 def difference_text(left: Node, right: Node) -> str:
     """`: at x = 1 they are 4 and 2`, in small whole numbers if possible. Empty if none differ."""
     names = sorted(left.free | right.free)
-    small: list[Point] = [{name: first + at for at, name in enumerate(names)} for first in (1, 2, 3)]
+    small: list[Point] = [
+        {name: first + at for at, name in enumerate(names)} for first in (1, 2, 3)
+    ]
     for point in (*small, *(point for point, _, _ in compared(left, right))):
         a, b = value_of(left, point), value_of(right, point)
         if a is not None and b is not None and not same(a, b, 1e-4):

@@ -2,11 +2,13 @@
 
 from fractions import Fraction
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks.chains import Link
 from thinkpause.tools.checks.rounding import Allowance, agree
 from thinkpause.tools.figures import figures
 from thinkpause.tools.ledger import Ledger
 from thinkpause.tools.maths.evaluate import exact_value, value_of
+from thinkpause.tools.maths.readings import measures
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.tree import Node, is_figure, is_literal, number, rewrite, terms
@@ -15,7 +17,7 @@ _MONEY = ("$", "€", "£", "¥", "₹")
 
 
 def means_something_else(claim: Claim, known: Ledger, link: Link) -> bool:
-    excuses = (_is_label, _is_cut_short, _repeats_note, _is_modular, _is_in_other_base)
+    excuses = (_is_label, _is_cut_short, _repeats_note, _is_trial, _is_modular, _is_in_other_base)
     if link.left.has("mul") and cues.OWN_OPERATOR.search(known.problem.lowered):
         return True
     return any(excuse(claim, known, link) for excuse in excuses)
@@ -27,20 +29,24 @@ def _is_label(claim: Claim, known: Ledger, link: Link) -> bool:
     if left.end == left.start:
         return False
     if left is not source.sides[0]:
-        return is_figure(left) and is_figure(right) and "unit" in (left.op, right.op)
+        # The noun after a result may start the next line: "= 5000 interest = 5000 * 0.9".
+        counted = left.op == "unit" and is_figure(left) and not measures(left)
+        return counted or (is_figure(left) and is_figure(right) and "unit" in (left.op, right.op))
     core = left.bare
     if core.op in ("tuple", "ratio") and not left.has("add", "mul"):
         return right.bare.op != "ratio"
     if core.op == "div" and is_literal(left):
         # "2/5 = 12.8 hectares" says what a share of something comes to.
-        share = abs(value_of(left) or 0) < 1 < abs(value_of(right) or 0)
-        return share and right.op == "unit" and not left.has("unit") and " " not in link.worked
+        share = size_of(value_of(left) or 0) < 1 < size_of(value_of(right) or 0)
+        return share and not left.has("unit") and " " not in link.worked and not claim.typeset
     if is_literal(left) and core.op not in ("base", "clock", "compound"):
-        opens = claim.typeset or cues.OPENS_CLAUSE.search(claim.before)
+        opens = cues.AFTER_DELIMITER.search(claim.before) or cues.OPENS_CLAUSE.search(claim.before)
         return left.has("unit", "percent") or is_figure(right) or not opens
     things = [term for term in terms(left) if term.op == "unit" and term.name not in _MONEY]
-    priced = right.op == "unit" and right.name in _MONEY and not any(
-        node.name in _MONEY or "dollar" in node.name for node in left.walk()
+    priced = (
+        right.op == "unit"
+        and right.name in _MONEY
+        and not any(node.name in _MONEY or "dollar" in node.name for node in left.walk())
     )
     return left.op == "add" and len(things) > 1 and (priced or not is_literal(right))
 
@@ -57,16 +63,38 @@ def _is_cut_short(claim: Claim, known: Ledger, link: Link) -> bool:
                 return True
     previous = known.previous
     # "2 * $5 for adults and 3 * $2 for children = $16"
-    return previous is not None and previous.claim.kind == "expression" and previous.claim.step is claim.step and len(claim.lead) < 40
+    return (
+        previous is not None
+        and previous.claim.kind == "expression"
+        and previous.claim.step is claim.step
+        and len(claim.lead) < 40
+    )
 
 
 def _repeats_note(claim: Claim, known: Ledger, link: Link) -> bool:
     """A `<<...>>` note has already been refuted for this figure."""
     for line in known.lines[-3:]:
         echo = line.claim.echo
-        if line.claim.step is claim.step and echo and link.right.start <= echo.start < link.right.end:
+        if (
+            line.claim.step is claim.step
+            and echo
+            and link.right.start <= echo.start < link.right.end
+        ):
             return line.faulty
     return False
+
+
+def _is_trial(claim: Claim, known: Ledger, link: Link) -> bool:
+    """Values are put into the equation before, to see whether it holds."""
+    earlier = known.previous.claim if known.previous else None
+    if (
+        earlier is None
+        or earlier.kind != "equation"
+        or len(claim.sides) > 2
+        or earlier.step is not claim.step
+    ):
+        return False
+    return earlier.sides[-1] == link.right and bool(cues.SUBSTITUTES.search(claim.lead))
 
 
 def _is_modular(claim: Claim, known: Ledger, link: Link) -> bool:
@@ -75,11 +103,11 @@ def _is_modular(claim: Claim, known: Ledger, link: Link) -> bool:
         return False
     if right.op == "call" and right.name == "mod" and (modulus := exact_value(right.args[1])):
         return (a - b) % modulus == 0
-    if not (known.has_trait("modular") and is_figure(right) and abs(b) < abs(a)):
+    if not (known.has_trait("modular") and is_figure(right) and size_of(b) < size_of(a)):
         return False
     if link.left.bare.name == "mod":
         return False
-    return any((a - b) % m == 0 for m in (10, 100, *known.givens) if m > max(1, abs(b)))
+    return any((a - b) % m == 0 for m in (10, 100, *known.givens) if m > max(1, size_of(b)))
 
 
 def _is_in_other_base(claim: Claim, known: Ledger, link: Link) -> bool:

@@ -47,14 +47,19 @@ def _implied(subject: str, words: str, known: Ledger) -> Iterator[Formula]:
         if start >= 0 and not cues.QUALIFIED.search(words[:start]):
             if _leads(words, start, start + len(quantity)):
                 yield formula
-        elif cues.CONCLUDES.fullmatch(words) and quantity in known.problem.lowered:
-            if subject == formula.sides[0].key or (subject, quantity) == ("S", "面积"):
-                yield formula
+        elif (
+            cues.CONCLUDES.fullmatch(words)
+            and quantity in known.problem.lowered
+            and (subject == formula.sides[0].key or (subject, quantity) == ("S", "面积"))
+        ):
+            yield formula
 
 
 def in_letters(tree: Node, formula: Formula) -> Node:
     """`base × height` as `b × h`."""
-    letters = {meaning: symbol(letter) for letter, meanings in formula.letters for meaning in meanings}
+    letters = {
+        meaning: symbol(letter) for letter, meanings in formula.letters for meaning in meanings
+    }
     return substitute(tree, letters)
 
 
@@ -65,7 +70,11 @@ def letter_values(formula: Formula, known: Ledger) -> Point | None:
     for letter in formula.sides[1].free:
         names = meanings.get(letter, ())
         value = described(problem, names)
-        if value is None and "radius" in names and (diameter := described(problem, ("diameter", "直径"))):
+        if (
+            value is None
+            and "radius" in names
+            and (diameter := described(problem, ("diameter", "直径")))
+        ):
             point[letter] = divide(diameter, 2)
         elif (either := known.value(letter) if value is None else value) is not None:
             point[letter] = either
@@ -77,7 +86,9 @@ def letter_values(formula: Formula, known: Ledger) -> Point | None:
 def placements(pattern: Node, worked: Node, known: Ledger) -> Iterator[Point]:
     """Every way of giving the letters the problem's figures, if the side uses just those."""
     written = {part.number for part in numbers_in(worked)}
-    given = [Fraction(n, 100) if n not in written else n for n in set(known.problem.numbers)]
+    given = [
+        Fraction(n, 100) if n not in written else n for n in sorted(set(known.problem.numbers))
+    ]
     if known.given_claims or not written.issuperset(given):
         return
     if 1 < len(given) == len(pattern.free) < 5:

@@ -7,7 +7,12 @@ from itertools import permutations
 from thinkpause.findings import Finding
 from thinkpause.tools.checks import entailment
 from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
-from thinkpause.tools.checks.formula_names import in_letters, letter_values, named_formulas, placements
+from thinkpause.tools.checks.formula_names import (
+    in_letters,
+    letter_values,
+    named_formulas,
+    placements,
+)
 from thinkpause.tools.checks.meanings import with_values
 from thinkpause.tools.checks.rounding import Allowance, agree
 from thinkpause.tools.checks.signs import refute_sign, sign_slip
@@ -23,12 +28,11 @@ from thinkpause.tools.reader.tree import Node, is_literal, substitute, symbol
 
 _MOST_LETTERS = 4
 _SQUARES = ("a^2", "b^2", "c^2")
-_ROUGHLY = Allowance(approximate=True)
 
 
 @reads("definition", "equation", "calculation", "approximation", "expression")
 def named_formula(claim: Claim, known: Ledger) -> Iterator[Outcome]:
-    """What follows a formula's name must be that formula, in letters or in the problem's figures."""
+    """What follows a formula's name must be that formula, in letters or in figures."""
     worked = next((side for side in claim.sides if _is_working(side)), None)
     if worked is None or claim.partial or not (named := named_formulas(claim, known)):
         return
@@ -45,7 +49,11 @@ def named_formula(claim: Claim, known: Ledger) -> Iterator[Outcome]:
 
 def _is_working(side: Node) -> bool:
     """Not a name, the square of one, or a result."""
-    return side.key is None and not is_literal(side) and not (side.op == "pow" and str(side) in _SQUARES)
+    return (
+        side.key is None
+        and not is_literal(side)
+        and not (side.op == "pow" and str(side) in _SQUARES)
+    )
 
 
 def _is_same(tree: Node, pattern: Node) -> bool:
@@ -61,7 +69,9 @@ def _is_form_of(tree: Node, pattern: Node) -> bool:
     if len(tree.free) != len(names) or len(names) > _MOST_LETTERS:
         return False
     orders = permutations(map(symbol, sorted(tree.free)))
-    return any(_is_same(tree, substitute(pattern, dict(zip(names, o, strict=True)))) for o in orders)
+    return any(
+        _is_same(tree, substitute(pattern, dict(zip(names, o, strict=True)))) for o in orders
+    )
 
 
 def _in_letters(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> bool | None:
@@ -83,7 +93,7 @@ def _in_letters(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> 
 
 def _in_figures(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> bool | None:
     def gives(tree: Node, point: Point) -> bool:
-        return bool(agree(with_values(tree, point), worked, _ROUGHLY))
+        return bool(agree(with_values(tree, point), worked, Allowance()))
 
     right = formula.sides[1]
     if (point := letter_values(formula, known)) is not None:
@@ -96,9 +106,15 @@ def _in_figures(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> 
         return False if slipped or any(map(partial(gives, right), unsigned)) else None
     if formula.topic == "rates":
         return None
-    if any(gives(side, each) for _, side in formula.forms for each in placements(side, worked, known)):
+    if any(
+        gives(side, each) for _, side in formula.forms for each in placements(side, worked, known)
+    ):
         return None
-    slips = (gives(wrong, each) for _, wrong in formula.slips for each in placements(wrong, worked, known))
+    slips = (
+        gives(wrong, each)
+        for _, wrong in formula.slips
+        for each in placements(wrong, worked, known)
+    )
     return False if any(slips) else None
 
 
@@ -129,10 +145,13 @@ def table_identity(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         yield "formula"
         if right.free != expected.free or identical(expected, right) is not is_slip:
             continue
-        if not _is_stated_in_general(claim, known):
+        unrelated = left.op == "apply" and expected.has("call") and not right.has("call")
+        if unrelated or not _is_stated_in_general(claim, known):
             continue
         if is_slip:
-            evidence = f"{formula.name}: {formula.formula}, but {claim.text} does not hold in general"
+            evidence = (
+                f"{formula.name}: {formula.formula}, but {claim.text} does not hold in general"
+            )
             yield refute(claim, "formula", evidence, at=right)
             continue
         evidence = f"{formula.name}: {claim.quote(left)} = {expected}, not {claim.quote(right)}"
@@ -152,4 +171,6 @@ def _is_stated_in_general(claim: Claim, known: Ledger) -> bool:
         return False
     if cues.STATES_FORMULA.search(claim.before):
         return True
-    return (len(left.free) > 1 or left.key is not None) and not cues.OF_EQUATION.search(claim.before)
+    return (len(left.free) > 1 or left.key is not None) and not cues.OF_EQUATION.search(
+        claim.before
+    )

@@ -7,7 +7,7 @@ from thinkpause.tools.checks import entailment
 from thinkpause.tools.checks.chains import Link, bridge, links, only_rewrites
 from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
 from thinkpause.tools.checks.evidence import difference_text
-from thinkpause.tools.checks.meanings import applied
+from thinkpause.tools.checks.meanings import applied, definition_of
 from thinkpause.tools.checks.signs import refute_sign, sign_hint, sign_slip
 from thinkpause.tools.ledger import Ledger
 from thinkpause.tools.maths.evaluate import CALCULUS, tolerance_for, value_of
@@ -24,16 +24,21 @@ from thinkpause.tools.reader.tree import Node, is_literal, number, substitute, t
 def identity(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """Confirms any link that always holds. Refutes one only where it is offered as a rewriting."""
     for link in links(claim, known):
-        if link.relation == "=" and link.left.free and link.left.op != "symbol" or link.left.name.count("'") + link.left.name.count("/d"):
-            if link.relation == "=" and entailment.is_algebra(known, link.left, link.right):
-                yield from _judge(claim, known, link)
+        left, relation, right, _ = link
+        if relation == "=" and left.free and entailment.is_algebra(known, left, right):
+            yield from _judge(claim, known, link)
 
 
 @reads("expression")
 def rewriting(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """An expression that the one before it "simplifies to"."""
     earlier = known.previous.claim if known.previous else None
-    if earlier is None or claim.partial or earlier.partial or earlier.kind not in ("expression", "definition"):
+    if (
+        earlier is None
+        or claim.partial
+        or earlier.partial
+        or earlier.kind not in ("expression", "definition")
+    ):
         return
     left, right = earlier.sides[-1], claim.sides[0]
     if left.free != right.free or is_literal(left) or not entailment.is_algebra(known, left, right):
@@ -41,7 +46,13 @@ def rewriting(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     between = bridge(earlier, claim) or ""
     recast = cues.AS.fullmatch(between) and cues.RECASTS.search(earlier.lead)
     if not recast:
-        if not cues.BECOMES.search(between) or cues.PART.search(between) or len(between.split()) > 13:
+        if earlier.near.rstrip(" $\\(").endswith(" as"):
+            return
+        if (
+            not cues.BECOMES.search(between)
+            or cues.PART.search(between)
+            or cues.length(between) > 13
+        ):
             return
         if not only_rewrites(earlier, claim) or not (earlier.relations or _stands_alone(earlier)):
             return
@@ -78,6 +89,7 @@ def _judge(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
     if not left.has("either") and any(_always_zero(form, tolerance) for form in forms):
         yield "two_readings"
     elif not _is_conditional(forms, known, left):
+        known.notes.add("false identity", claim)
         yield _refutation(claim, link, left, right, "formula" if moments else "algebra")
 
 
@@ -109,6 +121,8 @@ def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Nod
     """Whether the link is offered as true for all values, and not as an equation to solve."""
     defined = left is not link.left
     if left.has("derivative"):
+        if any("'" in name or name == "y" for name in left.free):
+            return False
         critical = not right.free and (defined or value_of(right) == 0)
         return right.free <= left.free and not critical and claim.mood == "asserted"
     if defined and is_moment(link.left.bare):
@@ -122,22 +136,43 @@ def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Nod
     if len(claim.sides) > 2:
         if cues.EQUATES.search(claim.before if claim.kind == "definition" else claim.lead[-60:]):
             return False
+        # A last side that was spoken of before is what the rest is set equal to.
+        written = claim.quote(link.right)
+        if link.right is claim.sides[-1] and f"({written}\\)" in claim.step.text[: claim.start]:
+            return False
         opens = link.left is claim.sides[0] and not claim.sides[-1].free and not defined
         return not opens or _resembles(left, right)
     if defined:
-        return link.left.bare.op == "apply" and not cues.SETS_EQUAL.search(claim.before)
-    if claim.mood == "doubted" or cues.OF_EQUATION.search(claim.lead) or cues.NEW_PREMISE.search(claim.lead[-40:]):
+        call = link.left.bare
+        definition = definition_of(call.name, known)
+        # Writers reuse a function's letter after a change of variable.
+        renamed = definition and call.args[0].op == "symbol" and call.args != definition.left.args
+        equated = cues.SETS_EQUAL.search(claim.before) or right.key
+        return call.op == "apply" and not renamed and not equated
+    if (
+        claim.mood == "doubted"
+        or cues.OF_EQUATION.search(claim.lead)
+        or cues.NEW_PREMISE.search(claim.lead[-40:])
+    ):
         return False
     if any(premise.zero.free == claim.free for premise in entailment.premises(claim.free, known)):
         return False
     asked = cues.ASKS_REWRITE.search(known.problem.lowered)
     if asked and not any(given.relations for given in known.given_claims):
         return True
-    return bool(cues.IDENTITY.search(claim.before) or cues.FOR_ALL.match(claim.after) and not claim.sides[0].has("apply", "index") and not known.given_claims or cues.REWRITES_EXPRESSION.search(claim.lead))
+    return bool(
+        cues.IDENTITY.search(claim.before)
+        or (
+            cues.FOR_ALL.match(claim.after)
+            and not claim.sides[0].has("apply", "index")
+            and not known.given_claims
+        )
+        or cues.REWRITES_EXPRESSION.search(claim.lead)
+    )
 
 
 def _resembles(left: Node, right: Node) -> bool:
-    """Whether the right side keeps terms of the left, as a rewriting does and an equation rarely."""
+    """Whether the right side keeps terms of the left, as a rewriting does."""
     shared = {term for term in terms(left) if term.free} & set(terms(right))
     return len(shared) > 1 or (bool(shared) and len(terms(left)) > len(terms(right)) + 1)
 
@@ -153,7 +188,9 @@ def _refutation(claim: Claim, link: Link, left: Node, right: Node, code: Code) -
 
 
 def is_indefinite(tree: Node) -> bool:
-    return tree.has("integral") and any(n.op == "integral" and len(n.args) == 1 for n in tree.walk())
+    return tree.has("integral") and any(
+        n.op == "integral" and len(n.args) == 1 for n in tree.walk()
+    )
 
 
 def _antiderivative(claim: Claim, link: Link, left: Node, right: Node) -> Iterator[Outcome]:
@@ -174,9 +211,13 @@ def _antiderivative(claim: Claim, link: Link, left: Node, right: Node) -> Iterat
         yield Confirmed()
     elif verdict is False and claim.mood != "doubted" and not link.left.others:
         values = difference_text(_slope(right, name), integrand)
-        evidence = f"the derivative of {claim.quote(link.right)} is not that of {link.worked}{values}"
+        evidence = (
+            f"the derivative of {claim.quote(link.right)} is not that of {link.worked}{values}"
+        )
         if slip := sign_slip(link.right, mends):
-            yield refute_sign(claim, slip.term, evidence, keep=link.right.end, value=str(slip.mended))
+            yield refute_sign(
+                claim, slip.term, evidence, keep=link.right.end, value=str(slip.mended)
+            )
         else:
             yield refute(claim, "algebra", evidence, at=link.right, hint="calculus")
 

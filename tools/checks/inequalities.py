@@ -6,8 +6,9 @@ from fractions import Fraction
 from itertools import pairwise
 
 from thinkpause.findings import Finding
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks import entailment
-from thinkpause.tools.checks.chains import bridge, connection
+from thinkpause.tools.checks.chains import bridge, connection, is_adjacent
 from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
 from thinkpause.tools.checks.evidence import difference_text
 from thinkpause.tools.checks.patches import patched
@@ -56,7 +57,9 @@ def inequality_follows(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         source = earlier[directions.index(1)]
         if source.claim.sides != claim.sides:
             yield Confirmed(carried=source.faulty)
-    elif -1 in directions and _is_offered(earlier[directions.index(-1)], claim, known, near=directions[0] == -1):
+    elif -1 in directions and _is_offered(
+        earlier[directions.index(-1)], claim, known, near=directions[0] == -1
+    ):
         yield _unflipped(claim, earlier[directions.index(-1)].claim)
     elif earlier[0] is recent[-1] and _is_offered(earlier[0], claim, known):
         if len(claim.free) == 1:
@@ -71,14 +74,28 @@ def _is_offered(source: Line, claim: Claim, known: Ledger, *, near: bool = True)
         stated = [given for given in known.given_claims if given.relations]
         asked = cues.ASKS_SOLVE.search(known.problem.lowered)
         return len(stated) == 1 and bool(asked) and not cues.NEW_PREMISE.search(claim.before)
-    if len(before.sides) == 2 and any(s.key and not t.free for s, t in (before.sides, before.sides[::-1])):
+    if len(before.sides) == 2 and any(
+        s.key and not t.free for s, t in (before.sides, before.sides[::-1])
+    ):
         return False
-    if near and connection(source, claim, known) is not None:
+    how = connection(source, claim, known) if near else None
+    if how == "follows" and is_adjacent(before, claim) and source.status != "confirmed":
+        # Two inequalities in a row may be two conditions, unless there is only one to solve.
+        return (
+            not cues.SYSTEM.search(before.before)
+            and len(known.relations[min(claim.free)]) <= 2 * len(before.links) + 2
+        )
+    if how is not None:
         return True
     # Two inequalities are often worked side by side: "divide the first by 4 and the second by 3".
     between = bridge(before, claim) or ""
     solved = any(side.key for side in claim.sides) and before.mood == "asserted"
-    return solved and source.scope == known.scope and bool(cues.DIVIDES.search(between)) and not cues.SUPPOSED_FIRMLY.search(between)
+    return (
+        solved
+        and source.scope == known.scope
+        and bool(cues.DIVIDES.search(between))
+        and not cues.SUPPOSED_FIRMLY.search(between)
+    )
 
 
 def _direction(before: Claim, sides: tuple[Node, ...], mark: str) -> int:
@@ -97,7 +114,7 @@ def _unflipped(claim: Claim, before: Claim) -> Finding:
     value = f"{left} {mark} {right}"
     evidence = f"{before.text} gives {value}, not {claim.text}"
     name = min(claim.free)
-    for x in sorted(_places([claim, before], name) or (), key=abs):
+    for x in sorted(_places([claim, before], name) or (), key=size_of):
         if holds_at(before, {name: x}) and not holds_at(claim, {name: x}):
             evidence += f": try {name} = {show_value(x)}"
             break
@@ -108,13 +125,17 @@ def _unflipped(claim: Claim, before: Claim) -> Finding:
 
 def _same_bound(claim: Claim, before: Claim) -> Iterator[Outcome]:
     """A bound that is only worked out must keep its value."""
-    if claim.relations != before.relations or len(claim.sides) != 2 or claim.sides[0] != before.sides[0]:
+    if (
+        claim.relations != before.relations
+        or len(claim.sides) != 2
+        or claim.sides[0] != before.sides[0]
+    ):
         return
     old, new = before.sides[1], claim.sides[1]
-    if not old.free and is_literal(new) and isinstance(value_of(old), int) and not is_literal(old):
-        if abs((value_of(old) or 0) - (value_of(new) or 0)) > 1:
-            evidence = f"{before.quote(old)} is not {claim.quote(new)}{difference_text(old, new)}"
-            yield refute(claim, "arithmetic", evidence, at=new, look_at=before.quote(old))
+    a, b = value_of(old), value_of(new)
+    if isinstance(a, int) and isinstance(b, int) and not is_literal(old) and abs(a - b) > 1:
+        evidence = f"{before.quote(old)} is not {claim.quote(new)}{difference_text(old, new)}"
+        yield refute(claim, "arithmetic", evidence, at=new, look_at=before.quote(old))
 
 
 def _places(claims: list[Claim], name: str) -> list[Place] | None:
@@ -128,7 +149,7 @@ def _places(claims: list[Claim], name: str) -> list[Place] | None:
             if not found.complete and not (found.values and entailment.is_algebraic(zero)):
                 return None
             edges.update(found.real)
-    if any(abs(edge) > 1e12 for edge in edges):
+    if any(size_of(edge) > 1e12 for edge in edges):
         return None
     whole = {x for edge in edges for x in range(math.floor(edge) - 1, math.ceil(edge) + 2)}
     return [*sorted(whole), *((Fraction(a) + Fraction(b)) / 2 for a, b in pairwise(sorted(edges)))]
@@ -139,12 +160,21 @@ def _is_linear(claim: Claim, name: str) -> bool:
     return all(f is not None and len(f[0]) <= 2 and len(f[1]) == 1 for f in fractions)
 
 
-def _compare_regions(claim: Claim, source: Line, earlier: list[Line], known: Ledger) -> Iterator[Outcome]:
+def _compare_regions(
+    claim: Claim, source: Line, earlier: list[Line], known: Ledger
+) -> Iterator[Outcome]:
     name, before = min(claim.free), source.claim
     after = claim.following
-    joined = after and _is_plain(after) and after.free == claim.free and cues.ALTERNATIVE.search(after.lead)
+    joined = (
+        after
+        and _is_plain(after)
+        and after.free == claim.free
+        and cues.ALTERNATIVE.search(after.lead)
+    )
     alternatives = [claim, after] if after and joined else [claim]
-    inside = [x for x in _places([before, *alternatives], name) or () if holds_at(before, {name: x})]
+    inside = [
+        x for x in _places([before, *alternatives], name) or () if holds_at(before, {name: x})
+    ]
     failing = [x for x in inside if all(holds_at(c, {name: x}) is False for c in alternatives)]
     if inside and not failing:
         yield Confirmed(carried=source.faulty)
@@ -156,9 +186,11 @@ def _compare_regions(claim: Claim, source: Line, earlier: list[Line], known: Led
         failing = [x for x in failing if isinstance(x, int) and (free or (x > 0 and linear))]
         failing = [x for x in failing if all(holds_at(line.claim, {name: x}) for line in earlier)]
     if any("." in part.name for side in claim.sides for part in numbers_in(side)):
-        failing = [x for x in failing if not any(holds_at(claim, {name: x * k}) for k in (0.99, 1.01))]
+        failing = [
+            x for x in failing if not any(holds_at(claim, {name: x * k}) for k in (0.99, 1.01))
+        ]
     if failing:
-        example = f"{name} = {show_value(min(failing, key=abs))}"
+        example = f"{name} = {show_value(min(failing, key=size_of))}"
         yield _refutation(claim, before, f"{example} satisfies {before.text}, but not {claim.text}")
 
 
@@ -166,7 +198,11 @@ def _refutation(claim: Claim, before: Claim, evidence: str) -> Finding:
     if len(claim.sides) == 2:
         (left, right), mark = claim.sides, claim.relations[0]
         if slip := sign_slip(right, lambda tree: _direction(before, (left, tree), mark) == 1):
-            return refute_sign(claim, slip.term, evidence, keep=claim.end, value=f"{left} {mark} {slip.mended}")
+            return refute_sign(
+                claim, slip.term, evidence, keep=claim.end, value=f"{left} {mark} {slip.mended}"
+            )
         if slip := sign_slip(left, lambda tree: _direction(before, (tree, right), mark) == 1):
-            return refute_sign(claim, slip.term, evidence, keep=claim.end, value=f"{slip.mended} {mark} {right}")
+            return refute_sign(
+                claim, slip.term, evidence, keep=claim.end, value=f"{slip.mended} {mark} {right}"
+            )
     return refute(claim, "inequality", evidence)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 
 from thinkpause.tools.checks.chains import connection, last_statement
-from thinkpause.tools.checks.contract import Fix, Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
 from thinkpause.tools.checks.patches import patched
 from thinkpause.tools.ledger import Ledger
 from thinkpause.tools.maths.evaluate import exact_value
@@ -59,7 +59,8 @@ def congruence(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         if a == b:
             yield Confirmed()
         elif claim.mood != "doubted" and not cues.CONDITION.search(claim.before):
-            evidence = f"modulo {modulus}, {claim.quote(left)} leaves {a}, but {claim.quote(right)} leaves {b}"
+            leaves = f"{claim.quote(left)} leaves {a}, but {claim.quote(right)} leaves {b}"
+            evidence = f"modulo {modulus}, {leaves}"
             last = right is claim.sides[-1] and is_figure(right)
             patch = patched(claim, right.start, right.end, str(a), keep=claim.end) if last else None
             yield refute(
@@ -136,7 +137,9 @@ def congruence_follows(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         return
     if not isinstance(modulus, int) or not 1 < modulus <= _LARGEST_MODULUS or not claim.is_derived:
         return
-    if claim.kind == "congruence" and (claim.modulus is None or exact_value(claim.modulus) != modulus):
+    if claim.kind == "congruence" and (
+        claim.modulus is None or exact_value(claim.modulus) != modulus
+    ):
         return
     (name,) = claim.free
     had, has = _residues(before, name, modulus), _residues(claim, name, modulus)
@@ -144,7 +147,13 @@ def congruence_follows(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         return
     if had <= has or has <= had:
         yield Confirmed(carried=source.faulty)
-    elif connection(source, claim, known) and not any(c.free == claim.free and c.kind == "congruence" and c is not before and _residues(c, name, modulus) == has for c in (line.claim for line in known.lines[-8:])):
+    elif connection(source, claim, known) and not any(
+        c.free == claim.free
+        and c.kind == "congruence"
+        and c is not before
+        and _residues(c, name, modulus) == has
+        for c in (line.claim for line in known.lines[-8:])
+    ):
         evidence = f"{name} = {min(had - has)} satisfies {before.text}, but not {claim.text}"
         yield refute(claim, "algebra", evidence, hint="follow")
 

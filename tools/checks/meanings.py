@@ -14,29 +14,29 @@ from thinkpause.tools.reader.tree import Node, number, rewrite, substitute
 
 _MOST_VALUES = 4
 _MOST_SETTINGS = 24
+_FRESH = 3
+"""Steps for which a function that the solution itself defines is taken to keep its meaning."""
 _DEEPEST_CALL = 3
 _LARGEST_BODY = 300
 
 
 def definition_of(name: str, known: Ledger) -> Relation | None:
     """The one definition that a function has. The problem's outranks the solution's rewritings."""
-    found = known.functions[name]
-    given = [relation for relation in found[:4] if relation.line.status == "given"]
-    sources = {
-        id(relation.line) for relation in given or found[-8:] if relation.line.status != "confirmed"
-    }
-    if len(sources) != 1 or (not given and len(found) > 8):
+    found = known.functions[name][:8]
+    given = [relation for relation in found if relation.line.status == "given"]
+    sources = {id(r.line) for r in given or found if r.line.status != "confirmed"}
+    if len(sources) != 1:
         return None
     chosen = (given or found)[0]
     claim = chosen.line.claim
-    if (
-        chosen.line.faulty
-        or cues.RESTRICTS.match(claim.after)
-        or (not given and chosen.line.scope != known.scope)
-    ):
+    age = len(known.steps) - claim.step.index
+    if not given and (chosen.line.faulty or chosen.line.scope != known.scope or age > _FRESH):
         return None
-    conditional = cues.CASE.search(claim.before) or cues.CONDITION_ON.search(claim.before)
-    return None if conditional or claim.mood == "doubted" else chosen
+    if cues.RESTRICTS.match(claim.after) or claim.mood == "doubted":
+        return None
+    return (
+        None if cues.CASE.search(claim.before) or cues.CONDITION_ON.search(claim.before) else chosen
+    )
 
 
 def applied(tree: Node, known: Ledger, depth: int = 0) -> Node:
@@ -92,6 +92,9 @@ def _by_recurrence(node: Node, known: Ledger) -> Node | None:
     offset = value_of(index, {name: 0})
     is_given = any(b.line.status == "given" for b in known.bindings[str(node)][:1])
     if is_given or not isinstance(offset, int) or value_of(index, {name: 1}) != offset + 1:
+        return None
+
+    if place < 3 and cues.FROM_INDEX.search(rule.after + rule.before):
         return None
 
     def worked_out(part: Node) -> Node:

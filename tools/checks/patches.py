@@ -3,6 +3,7 @@
 import re
 from fractions import Fraction
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks.contract import Fix
 from thinkpause.tools.maths.evaluate import value_of
 from thinkpause.tools.maths.functions import Number
@@ -19,7 +20,7 @@ _CLOSERS = {r"\(": r"\)", r"\[": r" \]", "$$": "$$"}
 
 
 def patched(claim: Claim, start: int, end: int, replacement: str, *, keep: int = 0) -> str:
-    """The step up to a replacement and on to `keep`, then only what is safe or needed to close it."""
+    """The step up to a replacement and on to `keep`, then only what is safe or closes it."""
     text = claim.step.text
     keep = max(keep, end)
     head = text[:start] + replacement + text[end:keep]
@@ -54,14 +55,14 @@ def _closed(text: str, delimiter: str) -> str:
 
 def written_like(figure: Node, value: Number) -> str | None:
     """A value with the decimal places and separators of the number that it replaces."""
-    if isinstance(value, complex) or abs(value) > 10**_LONGEST:
+    if isinstance(value, complex) or size_of(value) > 10**_LONGEST:
         return None
     places = len(figure.name.partition(".")[2]) if "e" not in figure.name.lower() else 0
     exact = Fraction(value) if not isinstance(value, float) else Fraction(f"{value:.12g}")
     needed = next((n for n in range(7) if (exact * 10**n).denominator == 1), None)
     if needed is None or 0 < places < needed - 2:
         needed = max(places, 2)
-        while needed < 12 and abs(exact) * 10**needed < 10:
+        while needed < 12 and size_of(exact) * 10**needed < 10:
             needed += 1
     separator = re.search(r"[^\d.eE+-]+", figure.name)
     text = show_rounded(exact, max(places, needed), commas=bool(separator))
@@ -83,7 +84,7 @@ def with_value(claim: Claim, wrong: Node, value: Number, *, exactly: bool = Fals
         text = f"{value.numerator}/{value.denominator}"
     written = text
     if claim.typeset and "/" in text:
-        written = rf"{'-' * (value < 0)}\frac{{{abs(value.numerator)}}}{{{value.denominator}}}"
+        written = rf"{'-' * (value < 0)}\frac{{{size_of(value.numerator)}}}{{{value.denominator}}}"
     return Fix(text, patched(claim, core.start, core.end, written, keep=wrong.end))
 
 
@@ -91,7 +92,7 @@ def _in_figure(claim: Claim, wrong: Node, digits: Node, value: Number) -> Fix | 
     scale = value_of(replace(wrong, digits, number(1)))
     if not scale or isinstance(value, complex) or isinstance(scale, complex):
         return None
-    scale = abs(scale)
+    scale = size_of(scale)
     text = written_like(digits, value / (Fraction(scale) if isinstance(scale, int) else scale))
     if text is None:
         return None

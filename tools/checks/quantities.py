@@ -63,7 +63,10 @@ def is_conversion(left: Node, right: Node) -> bool:
 def converts(amount: Exact, factors: list[Fraction], stated: Node, allowance: Allowance) -> bool:
     for factor in factors:
         loose = factor.numerator != 1 != factor.denominator
-        if loose and abs(amount * factor - (exact_value(stated) or 0)) <= _CUSTOMARY * amount * factor:
+        if (
+            loose
+            and abs(amount * factor - (exact_value(stated) or 0)) <= _CUSTOMARY * amount * factor
+        ):
             return True
         if agree(number(amount * factor), stated, allowance):
             return True
@@ -87,7 +90,9 @@ def conversion(claim: Claim, known: Ledger, link: Link, allowance: Allowance) ->
         yield Confirmed()
         return
     # "Over 3 days = 24 hours" may total what was done on them, unless it stands alone.
-    alone = left is link.source.sides[0] and (claim.typeset or cues.OPENS_CLAUSE.search(claim.before))
+    alone = left is link.source.sides[0] and (
+        claim.typeset or cues.OPENS_CLAUSE.search(claim.before)
+    )
     timed = any(name in _CALENDAR for name, _ in _unit(left) + _unit(right))
     if claim.mood == "doubted" or cues.RATE_OF.search(claim.before) or (timed and not alone):
         return
@@ -111,7 +116,11 @@ def unconverted(claim: Claim, link: Link) -> Finding | None:
     wanted, found = _unit(right), [_net_unit(term) or () for term in terms(left)]
     if all(units.conversions(unit, wanted) for unit in found):
         amount = (exact_value(in_base_units(left)) or 0) / units.sizes(wanted)[0].factor
-        return None if agree(number(amount), right, Allowance()) else _wrong_amount(claim, link, amount)
+        return (
+            None
+            if agree(number(amount), right, Allowance())
+            else _wrong_amount(claim, link, amount)
+        )
     clash = len(found) > 1 and not all(units.conversions(unit, found[0]) for unit in found)
     powers = len(found[0]) == len(wanted) == 1 and min(found[0][0][1], wanted[0][1]) > 1
     if not clash and not powers:
@@ -129,17 +138,22 @@ def agree_in_units(claim: Claim, known: Ledger, link: Link, allowance: Allowance
     a, b = exact_value(left), exact_value(right)
     if right.has("compound"):
         total = exact_value(in_base_units(right))
-        in_each = (a * units.sizes(unit)[0].factor for unit in written if a is not None)
-        return total == exact_value(in_base_units(left)) or total in in_each
+        in_each = [a * units.sizes(unit)[0].factor for unit in written if a is not None]
+        return total == exact_value(in_base_units(left)) or any(total == each for each in in_each)
     if len(written) > 1 and (total := exact_value(in_base_units(left))) is not None:
         sizes = (size for unit in written for size in units.sizes(unit))
         if any(agree(number(total / size.factor), right, allowance) for size in sizes):
             return True
     if not written or not a or not b or max(Fraction(a) / b, Fraction(b) / a) not in _USUAL_FACTORS:
         return False
-    spoken = {units.unit_of(word) for word in _WORD.findall(f"{known.problem.lowered} {claim.step.lowered}")}
+    spoken = {
+        units.unit_of(word)
+        for word in _WORD.findall(f"{known.problem.lowered} {claim.step.lowered}")
+    }
     pairs = ((unit, other) for unit in written for other in spoken - {unit, ()})
-    return any(b in (a * factor, a / factor) for pair in pairs for factor in units.conversions(*pair))
+    return any(
+        b in (a * factor, a / factor) for pair in pairs for factor in units.conversions(*pair)
+    )
 
 
 def _times_agree(left: Node, right: Node) -> bool:
@@ -147,7 +161,9 @@ def _times_agree(left: Node, right: Node) -> bool:
 
     def seconds(side: Node, size: int) -> Exact | None:
         parts = [side] if side.op == "unit" else terms(side)
-        timed = (p if p.has("clock") or measures(p) else Node("mul", (p, number(size))) for p in parts)
+        timed = (
+            p if p.has("clock") or measures(p) else Node("mul", (p, number(size))) for p in parts
+        )
         return exact_value(in_base_units(Node("add", tuple(timed))))
 
     pairs = ((seconds(left, size), seconds(right, size)) for size in (60, 3600, 1))

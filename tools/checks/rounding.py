@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths.arrays import Value
 from thinkpause.tools.maths.evaluate import evaluate, same, tolerance_for, value_of
 from thinkpause.tools.maths.functions import Number, Undecidable
@@ -13,6 +14,8 @@ from thinkpause.tools.reader.tree import Exact, Node, is_figure, number, numbers
 
 _LOOKS_ROUNDED = re.compile(r"\.\d*(?:33|66|67)$|^3\.14|^1\.41|^1\.73|^2\.7[12]|\.\d{3}")
 _MOST_FIGURES = 12
+_APPROXIMATELY = Fraction(7, 1000)
+"""The relative error that `≈` excuses, beyond rounding."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,42 +71,49 @@ def _close(left: Node, a: Number, right: Node, b: Number, allowance: Allowance) 
 
 
 def _within_rounding(left: Node, a: Number, right: Node, b: Number, allowance: Allowance) -> bool:
-    def doubtful(figure: Node) -> bool:
+    def may_be_rounded(figure: Node) -> bool:
         if allowance.approximate and len(figure.name.partition(".")[2]) > 1:
             return True
         return allowance.was_rounded(figure.number) or bool(_LOOKS_ROUNDED.search(figure.name))
 
-    slack = _spread(left, a, doubtful)
-    gap = abs(a - b)
-    if any("." in part.name and len(part.name) > 15 for part in numbers_in(right)):
+    gap, slack = size_of(a - b), _spread(left, a, may_be_rounded)
+    written = numbers_in(right)
+    decimal = any("." in figure.name for figure in written)
+    if allowance.approximate or (allowance.rounding and decimal and _has_decimals(left)):
+        slack += size_of(a) * _APPROXIMATELY
+    elif decimal and any(len(figure.name) > 15 for figure in written):
         # A float that was printed in full is wrong in its last digits.
-        slack += abs(a) / 10**14
-    if allowance.approximate and (not isinstance(a, int | Fraction) or "." not in str(numbers_in(right)[-1:] and numbers_in(right)[-1].name)):
-        slack += abs(a) / 200
-    if not is_figure(right) or not numbers_in(right):
+        slack += size_of(a) / 10**14
+    if not is_figure(right) or not written:
         old = {figure.number for figure in numbers_in(left)}
         slack += _spread(right, b, lambda figure: figure.number not in old)
-        return gap < slack or (allowance.approximate and gap < abs(a) / 20)
-    (figure,) = numbers_in(right)
-    step = abs(
-        (value_of(replace(right, figure, number(figure.number + _last_place(figure)))) or 0) - b
-    )
-    loose = allowance.approximate or allowance.rounding
-    if "." in figure.name or "e" in figure.name.lower() or right.has("percent", "scale", "degree"):
-        truncated = abs(b) <= abs(a) and gap < step + slack
-        return truncated or gap <= step / 2 + slack or (loose and gap < step + slack)
-    if gap <= slack:
-        return True
-    if loose and b != 0:
-        zeros = len(figure.name) - len(figure.name.rstrip("0"))
-        if zeros and gap <= min(
-            step * 10**zeros / 2, abs(a) / (5 if allowance.approximate else 20)
-        ):
-            return allowance.approximate or not isinstance(a, int)
-    counted = right.op == "unit" and right.name not in "$€£¥" and left.bare.op == "div"
+        return gap < slack or (allowance.approximate and gap < size_of(a) / 20)
+    figure = written[0]
+    nudged = value_of(replace(right, figure, number(figure.number + _last_place(figure))))
+    step = size_of((nudged or 0) - b)
+    if decimal or "e" in figure.name.lower() or right.has("percent", "scale", "degree"):
+        cut_short = size_of(b) <= size_of(a) or allowance.approximate or allowance.rounding
+        return gap <= step / 2 + slack or (cut_short and gap < step + slack)
+    return gap <= slack or _is_whole_part(left, a, right, b, allowance)
+
+
+def _is_whole_part(left: Node, a: Number, right: Node, b: Number, allowance: Allowance) -> bool:
+    """Whether a whole number is a fair rounding: it needs a reason, or an endless decimal."""
+    gap, loose = size_of(a - b), allowance.approximate or allowance.rounding
+    digits = numbers_in(right)[0].name
+    if loose and b != 0 and (zeros := len(digits) - len(digits.rstrip("0"))):
+        reach = min(Fraction(10**zeros, 2), size_of(a) / (5 if allowance.approximate else 20))
+        if gap <= reach and (allowance.approximate or not isinstance(a, int)):
+            return True
+    quotient = left.bare.op == "div"
+    counted = quotient and right.op == "unit" and right.name not in "$€£¥"
     endless = not isinstance(a, int | Fraction) or 10**6 % a.denominator != 0
-    floored = endless and left.bare.op == "div" and abs(a) > abs(b) >= 10
-    return gap < step and (loose or counted or floored or (endless and gap <= step / 2))
+    cut_short = quotient and size_of(a) > size_of(b) >= 1
+    return gap < 1 and (loose or counted or (endless and (gap <= 0.5 or cut_short)))
+
+
+def _has_decimals(tree: Node) -> bool:
+    return any(len(figure.name.partition(".")[2]) > 2 for figure in numbers_in(tree))
 
 
 def _last_place(figure: Node) -> Exact:
@@ -118,5 +128,5 @@ def _spread(tree: Node, value: Number, rounded: Callable[[Node], bool]) -> Exact
     for figure in decimals[:_MOST_FIGURES]:
         reach = _last_place(figure) * Fraction(9 if _LOOKS_ROUNDED.search(figure.name) else 5, 10)
         moved = value_of(replace(tree, figure, number(figure.number + reach)))
-        total += abs(moved - value) if moved is not None else 0
+        total += size_of(moved - value) if moved is not None else 0
     return total

@@ -40,9 +40,13 @@ def sign_slip(side: Node, is_right: Callable[[Node], bool]) -> Slip | None:
 def sign_hint(before: Node) -> str:
     """The row of the hints that fits what was being worked on."""
     for node in before.walk():
-        if node.op == "neg" and any(part.bare.op == "add" for part in (*node.args, *node.args[0].args)):
+        if node.op == "neg" and any(
+            part.bare.op == "add" for part in (*node.args, *node.args[0].args)
+        ):
             return "bracket"
-    factors = (arg for node in before.walk() if node.op in ("mul", "div", "pow") for arg in node.args)
+    factors = (
+        arg for node in before.walk() if node.op in ("mul", "div", "pow") for arg in node.args
+    )
     return "negatives" if any(factor.bare.op == "neg" for factor in factors) else "sign"
 
 

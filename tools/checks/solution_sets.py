@@ -35,7 +35,9 @@ def lost_roots(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         return
     divided = bool(cues.DIVIDES.search(claim.before))
     factored = before.relation.left.bare.op == "mul" and value_of(before.relation.right) == 0
-    if not divided and (cues.BRANCHES.search(claim.step.lowered) or (factored and not claim.step.final)):
+    if not divided and (
+        cues.BRANCHES.search(claim.step.lowered) or (factored and not claim.step.final)
+    ):
         return
     later = [c for c in claim.step.claims if c.start >= claim.start and c.free == task.unknowns]
     zeros = [z for c in later if c.relations for z in branches(difference(c.sides[0], c.sides[-1]))]
@@ -51,7 +53,7 @@ def lost_roots(claim: Claim, known: Ledger) -> Iterator[Outcome]:
 
 @reads("text")
 def answer_put_back(claim: Claim, known: Ledger) -> Iterator[Outcome]:
-    """The values that a solution ends with must solve the problem's equation, and be all that do."""
+    """The final values must solve the problem's equation, and be all that do."""
     task, step = known.once(task_of), claim.step
     if len(task.unknowns) != 1 or not (step.final or cues.SOLVES_ORIGINAL.search(step.lowered)):
         return
@@ -133,9 +135,17 @@ def _not_a_root(claim: Claim, known: Ledger, task: Task, value: Number) -> Findi
     equation, point = task.equations[0], {task.name: value}
     a, b = (value_of(side, point) for side in equation.sides)
     undefined = a is None or b is None or isinstance(a, complex) or isinstance(b, complex)
-    why = "it has no real value there" if undefined else f"its sides are {show_value(a or 0)} and {show_value(b or 0)}"
+    why = (
+        "it has no real value there"
+        if undefined
+        else f"its sides are {show_value(a or 0)} and {show_value(b or 0)}"
+    )
     evidence = f"{task.name} = {show_value(value)} does not solve {equation.text}: {why}"
-    steps = (p for p in entailment.premises(task.unknowns, known) if p.relation.line.status == "confirmed")
+    steps = (
+        p
+        for p in entailment.premises(task.unknowns, known)
+        if p.relation.line.status == "confirmed"
+    )
     if undefined or any(vanishes(premise.zero, point) for premise in steps):
         return refute(claim, "extra_root", evidence, fix=_all_roots(task))
     code: Code = "sign" if vanishes(task.zero, {task.name: -value}) else "answer_mismatch"

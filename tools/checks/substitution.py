@@ -26,7 +26,8 @@ def substitution(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     for link in links(claim, known):
         free = link.left.free
         if link.relation in "=≈" and free and UNKNOWN not in free and not link.right.free:
-            left = applied(link.left, known)
+            given = any(b.line.status == "given" for b in known.bindings[link.left.key or ""][:1])
+            left = link.left if given else applied(link.left, known)
             if left.key is None and not left.has("either", "tuple", "matrix"):
                 yield from _judge(claim, known, link, left)
 
@@ -48,8 +49,9 @@ def _judge(claim: Claim, known: Ledger, link: Link, left: Node) -> Iterator[Outc
         return
     if any(verdicts):
         yield (not verdicts[0] and _out_of_date(claim, known, link)) or Confirmed()
-    elif claim.mood != "doubted" and not link.left.others:
-        if all(_is_current(binding, claim, known) for binding in used):
+    elif not link.left.others and claim.mood != "doubted":
+        reliable = all(_is_current(binding, claim, known) for binding in used)
+        if reliable:
             yield from _fault(claim, known, link, left, true, used)
 
 
@@ -71,7 +73,9 @@ def _paired(pattern: Node, tree: Node) -> list[tuple[str, Node]] | None:
 
 def _changed(known: Ledger, link: Link) -> list[tuple[Binding, Node]]:
     """The names in whose place stands something other than their latest value."""
-    pairs = [(values_of(name, known), figure) for name, figure in _paired(link.left, link.right) or ()]
+    pairs = [
+        (values_of(name, known), figure) for name, figure in _paired(link.left, link.right) or ()
+    ]
     latest = [(history[0], figure) for history, figure in pairs if history]
     return [(b, f) for b, f in latest if not agree(as_tree(b.value or 0), f, Allowance())]
 
@@ -112,10 +116,14 @@ def _is_current(binding: Binding, claim: Claim, known: Ledger) -> bool:
 
 
 def is_fixed(binding: Binding, known: Ledger) -> bool:
-    """Whether the problem gives a name one value for good, unlike "when x = 2" or "the line x = 2"."""
+    """Whether the problem fixes a name for good, unlike "when x = 2" or "the line x = 2"."""
     source = binding.line.claim
     given = {b.value for b in known.bindings[binding.name][:4] if b.line.status == "given"}
-    if len(given) > 1 or cues.LIST_GOES_ON.match(source.after) or (cues.PLACE.search(source.before) and binding.tree.op != "unit"):
+    if (
+        len(given) > 1
+        or cues.LIST_GOES_ON.match(source.after)
+        or (cues.PLACE.search(source.before) and binding.tree.op != "unit")
+    ):
         return False
     return not cues.OCCASION.search(f"{source.before} {source.after}")
 

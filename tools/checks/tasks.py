@@ -39,9 +39,13 @@ class Task:
 def task_of(known: Ledger) -> Task:
     text = known.problem.lowered
     stated = [claim for claim in known.given_claims if claim.relations and claim.free]
-    equations = tuple(c for c in stated if c.relations == ("=",) and not c.partial and not c.modulus)
+    equations = tuple(
+        c for c in stated if c.relations == ("=",) and not c.partial and not c.modulus
+    )
     unknowns = frozenset[str]().union(*(claim.free for claim in equations))
-    if len(equations) != len(unknowns) or all(c.subject and is_literal(c.sides[1]) for c in equations):
+    if len(equations) != len(unknowns) or all(
+        c.subject and is_literal(c.sides[1]) for c in equations
+    ):
         return Task()
     if not cues.ASKS_SOLVE.search(text) or cues.NOT_PLAIN_SOLVING.search(text):
         return Task()

@@ -18,13 +18,19 @@ from thinkpause.tools.reader.tokens import number_of
 from thinkpause.tools.reader.tree import Node
 
 _MONTHS = "january february march april may june july august september october november december"
+_MONTH = _MONTHS.replace(" ", "|")
+_ONE = "(?:an?|one|1|each|every)"
 _COUNT = r"(?P<count>\d{1,7}(?:,\d{3})?(?:\.\d{1,6})?)"
 _HAN = "|".join(sorted((w for w in words.UNITS if not w.isascii()), key=len, reverse=True))
 _STOP = r"(?= ?[.,;:)]|$| and| so)"
 _WORDINGS = [
-    re.compile(rf"there are {_COUNT} (?P<small>[a-z]+) in (?:an?|one|1|each|every) (?P<large>[a-z]+){_STOP}"),
-    re.compile(rf"there are {_COUNT} (?P<small>days) in (?:the month of )?(?P<large>{_MONTHS.replace(' ', '|')}){_STOP}"),
-    re.compile(rf"\b(?:an?|one|1) (?P<large>[a-z]+) (?:has|is|contains) {_COUNT} (?P<small>[a-z]+){_STOP}"),
+    re.compile(rf"there are {_COUNT} (?P<small>[a-z]+) in {_ONE} (?P<large>[a-z]+){_STOP}"),
+    re.compile(
+        rf"there are {_COUNT} (?P<small>days) in (?:the month of )?(?P<large>{_MONTH}){_STOP}"
+    ),
+    re.compile(
+        rf"\b(?:an?|one|1) (?P<large>[a-z]+) (?:has|is|contains) {_COUNT} (?P<small>[a-z]+){_STOP}"
+    ),
     re.compile(rf"[一1](?P<large>{_HAN})[有是]{_COUNT}(?P<small>{_HAN})(?=[，。；,]|$)"),
 ]
 _SIEVE = ("there are", " has ", " is ", " contains ", "有", "是")
@@ -55,5 +61,8 @@ def _judge(sentence: Claim, known: Ledger, match: re.Match[str]) -> Iterator[Out
     elif sentence.mood == "asserted" and count.number not in known.givens:
         opens = match[0].startswith("there") or cues.OPENS_CLAUSE.search(sentence.before)
         if opens and not may_be_nominal(sentence, known, large, small):
-            evidence = f"there are {show_value(factors[0])} {match['small']} in one {match['large']}, not {count.name}"
-            yield refute(sentence, "unit", evidence, at=count, fix=with_value(sentence, count, factors[0]))
+            true = f"{show_value(factors[0])} {match['small']}"
+            evidence = f"one {match['large']} is {true}, not {count.name}"
+            yield refute(
+                sentence, "unit", evidence, at=count, fix=with_value(sentence, count, factors[0])
+            )

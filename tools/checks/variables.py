@@ -16,7 +16,7 @@ from thinkpause.tools.maths.sampling import identical
 from thinkpause.tools.maths.systems import is_linear
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import ORDERS, Claim
-from thinkpause.tools.reader.givens import OPPOSITE_KINDS, stated_kinds
+from thinkpause.tools.reader.givens import OPPOSITE_KINDS, stated_kinds, stated_meanings
 from thinkpause.tools.reader.printing import show_value
 from thinkpause.tools.reader.tree import difference, is_literal
 
@@ -25,7 +25,12 @@ from thinkpause.tools.reader.tree import difference, is_literal
 def keeps_value(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     """A name that is restated with no working must have the value that it had."""
     name, stated = claim.subject or "", claim.sides[1]
-    if stated.free or claim.partial or stated.has("either") or not (history := values_of(name, known)):
+    if (
+        stated.free
+        or claim.partial
+        or stated.has("either")
+        or not (history := values_of(name, known))
+    ):
         return
     restated = len(claim.sides) == 2 and is_literal(stated)
     allowance = Allowance(approximate=claim.relations[0] == "≈", rounding=True)
@@ -35,16 +40,38 @@ def keeps_value(claim: Claim, known: Ledger) -> Iterator[Outcome]:
                 yield Confirmed()
             return
     binding, source = history[0], history[0].line
-    if source.scope != known.scope:
-        return
-    if source.claim.step is not claim.step and claim.mood == "asserted":
+    if (
+        source.claim.step is not claim.step
+        and _is_meant_to_last(source.claim)
+        and _is_meant_to_last(claim)
+    ):
         yield "rebound"
-    if restated and len(history) == 1 and _must_keep(binding, claim, known):
-        was = f"{source.claim.quote(binding.tree)} {'in the problem' if source.status == 'given' else 'before'}"
+    if (
+        source.scope == known.scope
+        and restated
+        and len(history) == 1
+        and _must_keep(binding, claim, known)
+    ):
+        where = "in the problem" if source.status == "given" else "before"
+        was = f"{source.claim.quote(binding.tree)} {where}"
         evidence = f"{name} was {was}, but here it is {claim.quote(stated)}"
         code: Code = "sign" if value_of(stated) == -(binding.value or 0) else "variable"
         fix = with_value(claim, stated, binding.value or 0, exactly=True)
         yield refute(claim, code, evidence, at=stated, hint="variable", look_at=name, fix=fix)
+
+
+def _is_meant_to_last(claim: Claim) -> bool:
+    """As opposed to a trial value or one case."""
+    return claim.mood == "asserted" or bool(cues.DEFINES.search(claim.near))
+
+
+@reads("text")
+def renamed(claim: Claim, known: Ledger) -> Iterator[Outcome]:
+    """Signals a letter that is introduced twice in words, for different things."""
+    for name, meaning in stated_meanings(claim.step.text):
+        if known.notes.latest(f"meaning of {name}") not in (None, meaning):
+            yield "rebound"
+        known.notes.add(f"meaning of {name}", meaning)
 
 
 def _must_keep(binding: Binding, claim: Claim, known: Ledger) -> bool:
@@ -57,11 +84,15 @@ def _must_keep(binding: Binding, claim: Claim, known: Ledger) -> bool:
     if binding.tree.op == stated.op == "unit" and binding.tree.name != stated.name:
         return False
     equations = (r for r in known.relations[binding.name][-8:] if r.free == {binding.name})
-    if not all(is_linear(difference(r.left, r.right)) and not r.right.has("either") for r in equations):
+    if not all(
+        is_linear(difference(r.left, r.right)) and not r.right.has("either") for r in equations
+    ):
         return False
     if binding.line.status == "given":
         return is_fixed(binding, known)
     if source.step is claim.step and cues.LISTS.fullmatch(claim.lead):
+        return False
+    if cues.IS_A_ROOT.search(source.after):
         return False
     defined = source.mood == "asserted" or bool(cues.DEFINES.search(source.before))
     return defined and recalled and not cues.BRANCHES_OPEN.search(source.before + source.after[:12])
@@ -81,7 +112,9 @@ def keeps_definition(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         return
     # Another equation in the same unknowns may make the two forms equal.
     others = (r for each in stated.free for r in known.relations[each][-8:] if r.line is not source)
-    if any(len(r.free) > 1 and r.mark == "=" for r in others) or cues.OCCASION.search(source.claim.before):
+    if any(len(r.free) > 1 and r.mark == "=" for r in others) or cues.OCCASION.search(
+        source.claim.before
+    ):
         return
     if identical(earlier[0].tree, stated) is False:
         before = source.claim.quote(earlier[0].tree)
@@ -119,13 +152,27 @@ def keeps_domain(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     if value is None or isinstance(value, complex) or claim.mood != "asserted":
         return
     later = (c for c in claim.step.claims if c.subject == name and c.start > claim.start)
-    if any(not cues.LISTS.fullmatch(c.lead) for c in later) or cues.RESTRICTS_ROOTS.search(claim.after):
+    if any(not cues.LISTS.fullmatch(c.lead) for c in later) or cues.RESTRICTS_ROOTS.search(
+        claim.after
+    ):
         return
     kinds = {kind for subject, kind in known.once(_given_kinds) if subject == name}
-    broken = {"positive": value <= 0, "negative": value >= 0, "an integer": isinstance(value, Fraction)}
-    failed = [f"{name} is {k}" for k in sorted(kinds) if broken.get(k) and OPPOSITE_KINDS.get(k) not in kinds]
+    broken = {
+        "positive": value <= 0,
+        "negative": value >= 0,
+        "an integer": isinstance(value, Fraction),
+    }
+    failed = [
+        f"{name} is {k}"
+        for k in sorted(kinds)
+        if broken.get(k) and OPPOSITE_KINDS.get(k) not in kinds
+    ]
     bounds = [c for c in known.given_claims if c.free == {name} and set(c.relations) & ORDERS]
-    if len(bounds) == 1 and set(bounds[0].relations) <= ORDERS and not cues.OCCASION.search(bounds[0].before):
+    if (
+        len(bounds) == 1
+        and set(bounds[0].relations) <= ORDERS
+        and not cues.OCCASION.search(bounds[0].before)
+    ):
         failed += [bounds[0].text] if holds_at(bounds[0], {name: value}) is False else []
     if failed:
         evidence = f"the problem says that {failed[0]}, but here {name} is {show_value(value)}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks.contract import Outcome, reads, refute
 from thinkpause.tools.checks.tasks import task_of
 from thinkpause.tools.figures import figures
@@ -18,7 +19,8 @@ from thinkpause.tools.reader.tokens import NUMBER, number_of
 from thinkpause.tools.reader.tree import Exact, is_literal
 
 _AMOUNT = re.compile(
-    rf"(?<![\w:/^{{.,第-])(?<!\d )({NUMBER})(?![\d:/-]|st|nd|rd|th|[.,]\d| ?[ap]\.?m\b| \d+/)", re.ASCII
+    rf"(?<![\w:/^{{.,第-])(?<!\d )({NUMBER})(?![\d:/-]|st|nd|rd|th|[.,]\d| ?[ap]\.?m\b| \d+/)",
+    re.ASCII,
 )
 """A number that is not part of a time, a fraction, an ordinal or a name."""
 _MOST_GIVENS = 8
@@ -34,10 +36,14 @@ def unused_given(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     problem = known.problem
     if not claim.step.final or known.given_claims or "\\" in problem.text or not known.results:
         return
-    amounts = {number_of(literal) for literal in _AMOUNT.findall(problem.lowered) if len(literal) < 30}
+    amounts = {
+        number_of(literal) for literal in _AMOUNT.findall(problem.lowered) if len(literal) < 30
+    }
     if len(amounts) > _MOST_GIVENS or len(known.steps) > _LONGEST_SOLUTION:
         return
-    text = " ".join(f"{step.text} {step.action or ''} {step.observation or ''}" for step in known.steps)
+    text = " ".join(
+        f"{step.text} {step.action or ''} {step.observation or ''}" for step in known.steps
+    )
     written = figures(text) | {Fraction(value) for *_, value in spelled(text)}
     candidates = (amount for amount in amounts if amount > 2 and not 1900 < amount < 2100)
     missing = [amount for amount in candidates if written.isdisjoint(_forms(amount, known))]
@@ -57,9 +63,23 @@ def _forms(amount: Exact, known: Ledger) -> set[Exact]:
 
 def _is_folded_in(amount: Exact, written: set[Fraction], known: Ledger) -> bool:
     """Whether an operand from nowhere could have been made from the given in the head."""
-    unexplained = {figure for figure in written if not known.has_figure(figure, "derived") and known.is_used(figure)}
+    unexplained = {
+        figure
+        for figure in written
+        if not known.has_figure(figure, "derived") and known.is_used(figure)
+    }
     others = ({1, 2, 7, 12, 60} | known.givens) - {0}
-    made = {n for b in others for n in (amount + b, abs(amount - b), amount * b, Fraction(amount) / b, Fraction(b) / amount)}
+    made = {
+        n
+        for b in others
+        for n in (
+            amount + b,
+            size_of(amount - b),
+            amount * b,
+            Fraction(amount) / b,
+            Fraction(b) / amount,
+        )
+    }
     return not unexplained.isdisjoint(made)
 
 
@@ -73,10 +93,13 @@ def bare_answer(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     stated = stated_answer(claim.step.text)
     answer = figures(stated.text) if stated else set()
     new = {value for step in known.steps for value in step.numbers} - known.givens
-    if len(answer) == 1 and new == answer:
-        if not any(cues.WORKS_IN_WORDS.search(step.lowered) for step in known.steps):
-            evidence = f"no working leads to {show_value(answer.pop())}"
-            yield refute(claim, "skipped_step", evidence, severity="warning")
+    if (
+        len(answer) == 1
+        and new == answer
+        and not any(cues.WORKS_IN_WORDS.search(step.lowered) for step in known.steps)
+    ):
+        evidence = f"no working leads to {show_value(answer.pop())}"
+        yield refute(claim, "skipped_step", evidence, severity="warning")
 
 
 @reads("definition")
@@ -86,10 +109,15 @@ def leap_to_root(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     if task.unknowns != {claim.subject} or previous is None or previous.status != "given":
         return
     mentions = sum(node.op == "symbol" for node in task.zero.walk())
-    if mentions >= _TERMS_IN_ONE_LEAP and is_literal(claim.sides[1]) and claim.mood == "asserted":
-        if "observation" not in known.notes and not cues.CHECKS.search(claim.step.lowered):
-            evidence = f"no step leads from {task.equations[0].text} to {claim.text}"
-            yield refute(claim, "skipped_step", evidence, severity="warning")
+    if (
+        mentions >= _TERMS_IN_ONE_LEAP
+        and is_literal(claim.sides[1])
+        and claim.mood == "asserted"
+        and "observation" not in known.notes
+        and not cues.CHECKS.search(claim.step.lowered)
+    ):
+        evidence = f"no step leads from {task.equations[0].text} to {claim.text}"
+        yield refute(claim, "skipped_step", evidence, severity="warning")
 
 
 @reads("definition", "equation", "inequality", "congruence")
@@ -114,7 +142,9 @@ def circular(claim: Claim, known: Ledger) -> Iterator[Outcome]:
 
 
 def _goal(known: Ledger) -> Claim | None:
-    goals = [given for given in known.given_claims if given.relations and cues.GOAL.search(given.before)]
+    goals = [
+        given for given in known.given_claims if given.relations and cues.GOAL.search(given.before)
+    ]
     return goals[-1] if goals else None
 
 
@@ -134,9 +164,11 @@ def surprises(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         known.notes.add("estimate", (step.index, guess.pop()))
     latest = known.notes.latest("estimate")
     if isinstance(latest, tuple) and latest[1] and (step.index - latest[0] <= 1 or step.final):
-        results = [exact_value(c.sides[-1]) for c in step.claims if c.relations and c.kind != "fact"]
+        results = [
+            exact_value(c.sides[-1]) for c in step.claims if c.relations and c.kind != "fact"
+        ]
         result = min(observed) if len(observed) == 1 else results[-1] if results else None
-        if result and not 1 / _SURPRISE < abs(result) / latest[1] < _SURPRISE:
+        if result and not 1 / _SURPRISE < size_of(result) / latest[1] < _SURPRISE:
             yield "far_from_estimate"
 
 
@@ -145,13 +177,17 @@ def _conflicts(step: Step, observed: set[Fraction]) -> bool:
     asked = figures(step.action or "")
 
     def is_seen(value: Exact) -> bool:
-        return any(abs(abs(value) - n) <= (n / 100 if n.denominator > 1 else 0) for n in observed)
+        return any(
+            size_of(size_of(value) - n) <= (n / 100 if n.denominator > 1 else 0) for n in observed
+        )
 
     for thought in step.claims:
         result = exact_value(thought.sides[-1]) if thought.relations[-1:] == ("=",) else None
         if result is not None and is_literal(thought.sides[-1]) and not is_seen(result):
             solved = thought.subject and f"{thought.subject} =" in (step.observation or "")
-            if solved or (asked and asked in (figures(thought.quote(s)) for s in thought.sides[:-1])):
+            if solved or (
+                asked and asked in (figures(thought.quote(s)) for s in thought.sides[:-1])
+            ):
                 return True
     expected = cues.EXPECTS.search(step.lowered)
     return expected is not None and not any(is_seen(n) or n in asked for n in figures(expected[1]))

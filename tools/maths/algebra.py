@@ -58,7 +58,7 @@ def _text(result: Any) -> str:
     if result.has(sympy.zoo, sympy.nan):
         raise ToolError("undefined", "the result is undefined", "look for a division by zero")
     names = {sympy.E: sympy.Symbol("e"), sympy.I: sympy.Symbol("i")}
-    text = sympy.sstr(result)
+    text: str = sympy.sstr(result)
     for constant, name in names.items():
         if result.has(constant):
             text = re.sub(rf"\b{constant}\b", str(name), text)
@@ -97,19 +97,16 @@ def _each_side(change: Callable[[Any], Any]) -> Callable[[str], str]:
 
 def _factor(expression: Any) -> Any:
     if expression.is_Integer and expression > 1:
-        return sympy.factorint(expression, visual=True)
+        primes = sympy.factorint(expression).items()
+        return sympy.Symbol("*".join(f"{p}^{n}" if n > 1 else str(p) for p, n in primes))
     return sympy.factor(expression)
 
 
 def _solve(text: str, *names: str) -> str:
     statements = read_maths(text, _notation(text))
-    real = any(
-        side.has("call")
-        or side.has("pow")
-        and "pow" in (p.op for p in side.walk() if p.args[1:] and p.args[1].free)
-        for one in statements
-        for side in one.sides
-    )
+    # Roots, logarithms and unknown exponents are solved over the reals.
+    nodes = [node for one in statements for side in one.sides for node in side.walk()]
+    real = any(node.op == "call" or (node.op == "pow" and node.args[1].free) for node in nodes)
     relations = []
     for one in statements:
         sides = [to_sympy(branches(side)[0], real=real).doit() for side in one.sides]
@@ -169,7 +166,8 @@ def _limit(text: str, name: str, point: str, side: str) -> str:
     if any(result.has(sympy.AccumBounds) for result in results):
         return "the limit does not exist: the values oscillate"
     if results[0] != results[-1]:
-        return f"the limit does not exist: {_text(results[0])} from the left, {_text(results[1])} from the right"
+        left, right = map(_text, results)
+        return f"the limit does not exist: {left} from the left, {right} from the right"
     return _with_decimal(results[0])
 
 

@@ -1,5 +1,6 @@
 """Points, vectors and matrices, held as tuples of values."""
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths.functions import Number, TooLarge, Undecidable, bounded, divide
 
 Value = Number | tuple["Value", ...]
@@ -67,7 +68,7 @@ def determinant(value: Value) -> Number:
         raise Undecidable("the matrix is not square")
     result: Number = 1
     while rows:
-        best = max(range(len(rows)), key=lambda index: abs(rows[index][0]))
+        best = max(range(len(rows)), key=lambda index: size_of(rows[index][0]))
         pivot = rows.pop(best)
         if pivot[0] == 0:
             return 0

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from itertools import pairwise
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths.functions import Number, Undecidable, real
 
 Function = Callable[[Number], Number]
@@ -14,12 +15,12 @@ def derivative(function: Function, point: Number) -> Number:
     def slope(step: float) -> Number:
         return (function(point + step) - function(point - step)) / (2 * step)
 
-    step = 1e-3 * max(0.1, min(1.0, float(abs(point))))
+    step = 1e-3 * max(0.1, min(1.0, float(size_of(point))))
     coarse, fine = slope(step), slope(step / 2)
-    if abs(coarse - fine) > 1e-3 * abs(fine) + 1e-5:
+    if size_of(coarse - fine) > 1e-3 * size_of(fine) + 1e-5:
         raise Undecidable("the function is not smooth there")
     result = (4 * fine - coarse) / 3
-    return 0.0 if abs(result) < 1e-9 * abs(function(point)) else result
+    return 0.0 if size_of(result) < 1e-9 * size_of(function(point)) else result
 
 
 def integral(function: Function, lower: Number, upper: Number) -> Number:
@@ -31,13 +32,13 @@ def integral(function: Function, lower: Number, upper: Number) -> Number:
 
     start, end = float(real(lower)), float(real(upper))
     result, error = quadrature(start, end)
-    if error > 1e-9 * max(1, abs(result)) and math.isfinite(end - start):
+    if error > 1e-9 * max(1, size_of(result)) and math.isfinite(end - start):
         # A corner, as in |x|, usually sits at a whole number.
         corners = range(math.floor(start) + 1, min(math.ceil(end), math.floor(start) + 12))
         result, error = quadrature(start, *corners, end)
-    if not error <= 1e-7 * max(1, abs(result)) or abs(result) > 1e15:
+    if not error <= 1e-7 * max(1, size_of(result)) or size_of(result) > 1e15:
         raise Undecidable("the integral does not settle")
-    return 0.0 if abs(result) < 1e-12 else result
+    return 0.0 if size_of(result) < 1e-12 else result
 
 
 def limit(function: Function, point: Number, side: int) -> Number:
@@ -50,23 +51,24 @@ def limit(function: Function, point: Number, side: int) -> Number:
         _extrapolate([function(place + Fraction(each, 2**k)) for k in range(4, 10)])
         for each in ([side] if side else [1, -1])
     ]
-    if abs(results[0] - results[-1]) > 1e-5 * max(1, abs(results[0])):
+    if size_of(results[0] - results[-1]) > 1e-5 * max(1, size_of(results[0])):
         raise Undecidable("the two sides of the limit differ")
     return results[0]
 
 
 def series(term: Function, first: int) -> Number:
     total: Number = 0.0
-    partial, small = [], 0
+    partial: list[Number] = []
+    small = 0
     for count in range(1, 257):
         latest = complex(term(first + count - 1))
         total += latest if latest.imag else latest.real
-        small = small + 1 if abs(latest) < 1e-13 * abs(total) else 0
+        small = small + 1 if size_of(latest) < 1e-13 * size_of(total) else 0
         if small == 8:
             return total
         if count >= 8 and count & (count - 1) == 0:
             partial.append(total)
-    if abs(latest) > 1e-2 * abs(total):
+    if size_of(latest) > 1e-2 * size_of(total):
         raise Undecidable("the terms do not vanish")
     return _extrapolate(partial)
 
@@ -77,6 +79,6 @@ def _extrapolate(values: list[Number]) -> Number:
     for order in range(1, len(values)):
         values = [(2**order * fine - coarse) / (2**order - 1) for coarse, fine in pairwise(values)]
         best.append(values[-1])
-    if abs(best[-1] - best[-2]) > 1e-6 * max(1, abs(best[-1])):
+    if size_of(best[-1] - best[-2]) > 1e-6 * max(1, size_of(best[-1])):
         raise Undecidable("the limit does not settle")
-    return 0.0 if abs(best[-1]) < 1e-7 else best[-1] * 1.0
+    return 0.0 if size_of(best[-1]) < 1e-7 else best[-1] * 1.0

@@ -1,4 +1,4 @@
-"""Floating-point values, fast: a tree becomes nested closures once and is then tried at many points."""
+"""Floating-point values, fast: a tree becomes closures once, to be tried at many points."""
 
 import cmath
 import operator

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 
 from thinkpause.tools import limits
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths import arrays, calculus
 from thinkpause.tools.maths.arrays import Value, scalar
 from thinkpause.tools.maths.functions import (
@@ -102,8 +103,8 @@ class _Evaluator:
             total = arrays.add(total, part)
         if isinstance(total, float | complex):
             # What is left after near-total cancellation is rounding noise.
-            largest = max([abs(scalar(part)) for part in parts])
-            if abs(total) < 1e-13 * largest:
+            largest = max([size_of(scalar(part)) for part in parts])
+            if size_of(total) < 1e-13 * largest:
                 return 0.0
         return total
 
@@ -231,10 +232,8 @@ _RULES: dict[str, Callable[[_Evaluator, Node], Value]] = {
     **dict.fromkeys(("add", "mixed"), _Evaluator.add),
     **dict.fromkeys(("tuple", "matrix", "row"), _Evaluator.listed),
     **dict.fromkeys(("sum", "product"), _Evaluator.series),
-    **{
-        op: getattr(_Evaluator, op)
-        for op in "constant mul div pow call ratio integral derivative limit between".split()
-    },
+    **{op: getattr(_Evaluator, op) for op in ("constant", "mul", "div", "pow", "call", "ratio")},
+    **{op: getattr(_Evaluator, op) for op in ("integral", "derivative", "limit", "between")},
     "neg": lambda self, node: arrays.multiply(-1, self.value(node.args[0])),
     "percent": lambda self, node: divide(self.number(node.args[0]), 100),
     "degree": lambda self, node: self.number(node.args[0]) * math.pi / 180,
@@ -254,8 +253,10 @@ def same(left: Value, right: Value, tolerance: float = 1e-9) -> bool:
     if isinstance(left, int | Fraction) and isinstance(right, int | Fraction):
         return False
     try:
-        gap = abs(left - right)
-        return gap <= tolerance * max(abs(left), abs(right)) or (gap < 1e-12 and 0 in (left, right))
+        gap = size_of(left - right)
+        return gap <= tolerance * max(size_of(left), size_of(right)) or (
+            gap < 1e-12 and 0 in (left, right)
+        )
     except OverflowError:
         return False
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from thinkpause.tools import limits
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.reader.tree import Exact
 
 Number = int | Fraction | float | complex
@@ -38,7 +39,7 @@ def bounded(value: Number) -> Number:
 
 def real(value: Number) -> Exact | float:
     if isinstance(value, complex):
-        if abs(value.imag) > 1e-10 * abs(value):
+        if size_of(value.imag) > 1e-10 * size_of(value):
             raise Undefined("the value is not real")
         return value.real
     return value
@@ -46,10 +47,10 @@ def real(value: Number) -> Exact | float:
 
 def integer(value: Number) -> int:
     plain = real(value)
-    if isinstance(plain, float) and abs(plain) > 1e14:
+    if isinstance(plain, float) and size_of(plain) > 1e14:
         raise Undecidable("the value is not known to the last digit")
     nearest = round(plain)
-    if abs(plain - nearest) > (1e-9 if isinstance(plain, float) else 0):
+    if size_of(plain - nearest) > (1e-9 if isinstance(plain, float) else 0):
         raise Undefined("a whole number is needed")
     return nearest
 
@@ -72,7 +73,7 @@ def power(base: Number, exponent: Number) -> Number:
                 raise TooLarge("the result is too close to zero")
             return result
         size = max(base.numerator.bit_length(), base.denominator.bit_length()) - 1
-        if size * abs(exponent) > limits.BITS:
+        if size * size_of(exponent) > limits.BITS:
             raise TooLarge("the exponent is too large")
         return bounded((Fraction(base) if exponent < 0 else base) ** exponent)
     if isinstance(exponent, Fraction) and not isinstance(base, complex):
@@ -109,7 +110,7 @@ def _small(value: Number) -> int:
 def _choices(count: Callable[[int, int], int]) -> Callable[[Number, Number], Number]:
     def choose(n: Number, k: Number) -> Number:
         total, taken = _counted(n), _counted(k)
-        work = min(taken, abs(total - taken)) if count is math.comb else taken
+        work = min(taken, size_of(total - taken)) if count is math.comb else taken
         if work * total.bit_length() > limits.BITS:
             raise TooLarge("the count is too large")
         return count(total, taken)
@@ -120,7 +121,9 @@ def _choices(count: Callable[[int, int], int]) -> Callable[[Number, Number], Num
 def _rounder(exact: Callable[[Exact | float], int]) -> Callable[[Number], Number]:
     def rounded(value: Number) -> Number:
         plain = real(value)
-        if isinstance(plain, float) and abs(plain - round(plain)) < 1e-12 * max(1, abs(plain)):
+        if isinstance(plain, float) and size_of(plain - round(plain)) < 1e-12 * max(
+            1, size_of(plain)
+        ):
             return integer(plain)
         return exact(plain)
 
@@ -133,11 +136,11 @@ def _analytic(name: str) -> Callable[[Number], Number]:
 
     def function(value: Number) -> Number:
         result: Number = on_complex(value) if isinstance(value, complex) else on_reals(value)
-        if periodic and abs(value) > 1e7:
+        if periodic and size_of(value) > 1e7:
             raise Undecidable("the angle is too large")
-        if periodic and abs(result) > 1e13:
+        if periodic and size_of(result) > 1e13:
             raise Undefined("the tangent has no value there")
-        return 0.0 if periodic and abs(result) < 1e-14 * abs(value) else result
+        return 0.0 if periodic and size_of(result) < 1e-14 * size_of(value) else result
 
     return function
 
@@ -157,7 +160,7 @@ def _modulo(value: Number, modulus: Number) -> Number:
 
 def _round(value: Number, places: Number = 0) -> Number:
     scale = power(10, integer(places))
-    size = math.floor(abs(Fraction(real(value * scale))) + Fraction(1, 2))
+    size = math.floor(size_of(Fraction(real(value * scale))) + Fraction(1, 2))
     return divide(size if real(value) >= 0 else -size, scale)
 
 

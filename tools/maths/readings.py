@@ -13,7 +13,10 @@ def readings(side: Node) -> Iterator[Node]:
     """The usual reading first."""
     for tree in (side, *side.others):
         yield tree
+        if tree.ops.isdisjoint(_AMBIGUOUS) and tree.free.isdisjoint("ei"):
+            continue
         present = {node.name if node.op == "call" else node.op for node in tree.walk()}
+        present |= tree.free
         for needs, change in _CHANGES:
             if present & needs and (changed := change(tree)) is not tree:
                 yield changed
@@ -31,7 +34,7 @@ def _percent_as_label(tree: Node) -> Node:
     """In `12/50 × 100 = 24%` and `100 - 20% = 80%` the mark is only a unit."""
     hundred = any(node.op == "number" and node.number == 100 for node in tree.walk())
     factors = tree.bare.args if tree.bare.op in ("mul", "div") else ()
-    if hundred or not factors or all(map(is_figure, factors)) and tree.bare.op == "div":
+    if hundred or not factors or (all(map(is_figure, factors)) and tree.bare.op == "div"):
         return _without("percent")(tree)
     return tree
 
@@ -87,9 +90,19 @@ def _crossed(node: Node) -> Node:
     return node
 
 
+def _as_constant(node: Node) -> Node:
+    return (
+        Node("constant", name=node.name)
+        if node.op == "symbol" and node.name in ("e", "i")
+        else node
+    )
+
+
+_AMBIGUOUS = frozenset({"call", "percent", "scale", "degree", "tuple", "matrix"})
 _CHANGES: list[tuple[frozenset[str], Change]] = [
     (frozenset({"percent"}), _percent_as_label),
     (frozenset({"percent"}), _percent_of_first),
+    (frozenset("ei"), _everywhere(_as_constant)),
     (frozenset({"scale"}), _without("scale")),
     (frozenset({"degree"}), plain_angles),
     (TRIGONOMETRIC, _everywhere(_angles_in_degrees)),

@@ -6,6 +6,7 @@ from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from thinkpause.tools import limits
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths.estimate import estimate
 from thinkpause.tools.maths.evaluate import CALCULUS, Point, value_of
 from thinkpause.tools.maths.functions import Number, Undecidable, bounded, divide, power
@@ -40,10 +41,14 @@ def vanishes(tree: Node, point: Point, tolerance: float = 1e-7) -> bool | None:
         value = estimate(term, point)
         if value is None:
             return None
-        total, scale = total + sign * value, scale + abs(value)
-    if abs(total) > tolerance * scale + 1e-9:
+        total, scale = total + sign * value, scale + size_of(value)
+    if size_of(total) > tolerance * scale + 1e-9:
         return False
-    if total and tolerance <= 1e-6 and not any(isinstance(point[n], float | complex) for n in tree.free):
+    if (
+        total
+        and tolerance <= 1e-6
+        and not any(isinstance(point[n], float | complex) for n in tree.free)
+    ):
         exact = value_of(tree, point)
         return exact == 0 or isinstance(exact, float | complex)
     return True
@@ -77,7 +82,11 @@ def as_fraction(tree: Node, name: str, point: Point) -> tuple[Polynomial, Polyno
 
 def _fraction(node: Node, name: str, point: Point) -> tuple[Polynomial, Polynomial]:
     if name not in node.free:
-        value = estimate(node, point) if node.free and _is_inexact(node, point) else value_of(node, point)
+        value = (
+            estimate(node, point)
+            if node.free and _is_inexact(node, point)
+            else value_of(node, point)
+        )
         if value is None:
             raise Undecidable
         return [value], [1]
@@ -90,7 +99,7 @@ def _fraction(node: Node, name: str, point: Point) -> tuple[Polynomial, Polynomi
         return [-c if node.op == "neg" else divide(c, 100) for c in top], bottom
     if node.op == "pow":
         exponent = None if name in node.args[1].free else value_of(node.args[1], point)
-        if not isinstance(exponent, int) or abs(exponent) > limits.DEGREE:
+        if not isinstance(exponent, int) or size_of(exponent) > limits.DEGREE:
             raise Undecidable
         over: Polynomial = [1]
         under: Polynomial = [1]
@@ -119,7 +128,7 @@ def _is_inexact(node: Node, point: Point) -> bool:
 def _plus(left: Polynomial, right: Polynomial) -> Polynomial:
     total: Polynomial = []
     for a, b in zip_longest(left, right, fillvalue=0):
-        noise = isinstance(a + b, float | complex) and abs(a + b) < 1e-12 * abs(a)
+        noise = isinstance(a + b, float | complex) and size_of(a + b) < 1e-12 * size_of(a)
         total.append(0 if noise else a + b)
     return _trimmed(total)
 
@@ -156,15 +165,17 @@ def polynomial_roots(polynomial: Polynomial) -> list[Number]:
     elif len(polynomial) == 3:
         c, b, a = polynomial
         root = power(b * b - 4 * a * c, Fraction(1, 2))
-        far = -b - root if abs(-b - root) >= abs(-b + root) else -b + root
+        far = -b - root if size_of(-b - root) >= size_of(-b + root) else -b + root
         found = [divide(far, 2 * a), divide(2 * c, far)]
     else:
         found = _higher_roots(polynomial)
     distinct: list[Number] = []
     for value in found:
-        if isinstance(value, complex) and abs(value.imag) < 1e-9 * abs(value):
+        if isinstance(value, complex) and size_of(value.imag) < 1e-9 * size_of(value):
             value = value.real
-        if not any(value == other or abs(value - other) < 1e-9 * abs(value) for other in distinct):
+        if not any(
+            value == other or size_of(value - other) < 1e-9 * size_of(value) for other in distinct
+        ):
             distinct.append(value)
     return distinct
 
@@ -177,19 +188,19 @@ def _at(polynomial: Polynomial, x: Number) -> Number:
 
 
 def _higher_roots(polynomial: Polynomial) -> list[Number]:
-    """Durand and Kerner's iteration. A rational root is divided out exactly, which keeps repeats sharp."""
+    """Durand and Kerner's iteration. Rational roots are divided out, to keep repeats sharp."""
     monic: Polynomial = [complex(divide(c, polynomial[-1])) for c in polynomial]
     degree = len(monic) - 1
-    radius = max(abs(c) ** (1 / (degree - k)) for k, c in enumerate(monic[:-1]))
+    radius = max(size_of(c) ** (1 / (degree - k)) for k, c in enumerate(monic[:-1]))
     guesses = [cmath.rect(radius, 0.4 + 2 * cmath.pi * k / degree) for k in range(degree)]
     for _ in range(80):
-        moved = 0.0
+        moved: float | Fraction = 0.0
         for k, guess in enumerate(guesses):
             spread: complex = 1
             for j, other in enumerate(guesses):
                 spread *= guess - other if j != k else 1
             step = _at(monic, guess) / spread
-            guesses[k], moved = guess - step, max(moved, abs(step) / (abs(guess) or 1))
+            guesses[k], moved = guess - step, max(moved, size_of(step) / (size_of(guess) or 1))
         if moved < 1e-13:
             break
     if all(isinstance(c, int | Fraction) for c in polynomial):
@@ -207,13 +218,15 @@ def _search(tree: Node, name: str, point: Point) -> list[Number]:
         value = estimate(tree, {**point, name: float(x)})
         return (
             None
-            if value is None or isinstance(value, complex) or abs(value) > 1e300
+            if value is None or isinstance(value, complex) or size_of(value) > 1e300
             else float(value)
         )
 
     samples = [(x, at(x)) for x in _GRID]
     found = [x for x, y in samples if y == 0]
-    for (low, a), (high, b) in pairwise(samples):
+    for (low, a), (high, b) in sorted(
+        pairwise(samples), key=lambda pair: size_of(pair[0][0] - 0.2)
+    ):
         if a and b and (a < 0) != (b < 0) and len(found) < 8:
             for _ in range(45):
                 middle = (low + high) / 2
@@ -224,4 +237,4 @@ def _search(tree: Node, name: str, point: Point) -> list[Number]:
 
 def _tidied(value: float) -> Number:
     near = Fraction(value).limit_denominator(100)
-    return bounded(near) if abs(near - value) <= 1e-10 * max(1, abs(value)) else value
+    return bounded(near) if size_of(near - value) <= 1e-10 * max(1, size_of(value)) else value

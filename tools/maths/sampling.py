@@ -4,6 +4,7 @@ import random
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths.estimate import estimate
 from thinkpause.tools.maths.evaluate import Point, same, tolerance_for
 from thinkpause.tools.maths.functions import DISCRETE, Number
@@ -39,7 +40,9 @@ def _points(names: frozenset[str], whole: bool, signed: bool) -> tuple[Point, ..
     return tuple(found)
 
 
-def points(names: Collection[str], *, whole: bool = False, signed: bool = False) -> tuple[Point, ...]:
+def points(
+    names: Collection[str], *, whole: bool = False, signed: bool = False
+) -> tuple[Point, ...]:
     """Always the same points for the same names: some below 1, some above, negative if `signed`."""
     return _points(frozenset(names), whole, signed)
 
@@ -68,7 +71,9 @@ def _samples(tree: Node, names: frozenset[str], whole: bool, signed: bool) -> li
     return found
 
 
-def compared(left: Node, right: Node, *, signed: bool = False) -> Iterator[tuple[Point, Number, Number]]:
+def compared(
+    left: Node, right: Node, *, signed: bool = False
+) -> Iterator[tuple[Point, Number, Number]]:
     """Both values at each point where both exist."""
     how = left.free | right.free, needs_integers(left) or needs_integers(right), signed
     for point, a, b in zip(_points(*how), _samples(left, *how), _samples(right, *how), strict=True):
@@ -77,7 +82,7 @@ def compared(left: Node, right: Node, *, signed: bool = False) -> Iterator[tuple
 
 
 def identical(left: Node, right: Node, *, signed: bool = False) -> bool | None:
-    """True if equal at every point, False if at none, and None if at some or if it can't be told."""
+    """True if equal at every point, False if at none, and None if at some or if unknown."""
     tolerance = tolerance_for(left, right)
     pairs = [(a, b) for _, a, b in compared(left, right, signed=signed)]
     real = [(a, b) for a, b in pairs if not isinstance(a, complex) and not isinstance(b, complex)]
@@ -105,6 +110,8 @@ def proportional(left: Node, right: Node) -> Number | None:
     factor = first[0] / first[1]
     for a, b in pairs:
         # Measured against how much the values vary, or a large constant would hide a small slip.
-        if not abs(a - factor * b) <= 1e-9 * min(abs(a - first[0]), abs(a)) + 1e-14 * (abs(a) + 1):
+        if not size_of(a - factor * b) <= 1e-9 * min(size_of(a - first[0]), size_of(a)) + 1e-14 * (
+            size_of(a) + 1
+        ):
             return None
     return factor

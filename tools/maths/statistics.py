@@ -7,7 +7,7 @@ Combination = list[tuple[Node, str | None]]
 
 
 def _is_random(name: str) -> bool:
-    return name[0].isupper() and name[0] in "UVWXYZ" or name[0] in "ξη"
+    return (name[0].isupper() and name[0] in "UVWXYZ") or name[0] in "ξη"
 
 
 def _combination(node: Node) -> Combination | None:
@@ -43,7 +43,7 @@ def moment(name: str, *variables: str) -> Node:
 
 
 def expanded(node: Node) -> Node:
-    """`Var(2X - 3Y)` as `4 Var(X) + 9 Var(Y) - 12 Cov(X, Y)`. Any other node is returned as it is."""
+    """`Var(2X - 3Y)` as `4 Var(X) + 9 Var(Y) - 12 Cov(X, Y)`. Other nodes stay as they are."""
     name = "Var" if node.name == "D" else node.name
     if node.op != "apply" or (name, len(node.args)) not in (("Var", 1), ("E", 1), ("Cov", 2)):
         return node

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths.estimate import estimate
 from thinkpause.tools.maths.evaluate import Point
 from thinkpause.tools.maths.roots import as_fraction, roots, vanishes
@@ -33,7 +34,7 @@ def _residuals(equations: Sequence[Node], point: Point) -> list[float] | None:
     found = []
     for equation in equations:
         value = estimate(equation, point)
-        if value is None or isinstance(value, complex) or abs(value) > 1e100:
+        if value is None or isinstance(value, complex) or size_of(value) > 1e100:
             return None
         found.append(float(value))
     return found
@@ -44,11 +45,11 @@ def _gradient(equation: Node, point: Vector, value: float) -> tuple[Vector, floa
     slopes = {}
     for name in sorted(equation.free):
         here = point[name]
-        step = 1e-6 * max(1.0, abs(here))
+        step = 1e-6 * max(1.0, size_of(here))
         point[name] = here + step
         moved = estimate(equation, point)
         point[name] = here
-        usable = moved is not None and not isinstance(moved, complex) and abs(moved) < 1e100
+        usable = moved is not None and not isinstance(moved, complex) and size_of(moved) < 1e100
         slopes[name] = (float(moved.real) - value) / step if moved is not None and usable else 0.0
     norm = _dot(slopes, slopes) ** 0.5 or 1.0
     return {name: slope / norm for name, slope in slopes.items()}, norm
@@ -83,16 +84,18 @@ def solve_near(equations: Sequence[Node], start: Point) -> Point | None:
     residuals, patience = _residuals(equations, point), _PATIENCE
     for _ in range(_ITERATIONS if residuals and equations else 0):
         assert residuals is not None
-        rows, norms = zip(*map(_gradient, equations, [point] * len(equations), residuals), strict=True)
+        rows, norms = zip(
+            *map(_gradient, equations, [point] * len(equations), residuals), strict=True
+        )
         distances = [r / norm for r, norm in zip(residuals, norms, strict=True)]
-        size = max(map(abs, distances))
-        if size < 1e-12 * (1 + max(map(abs, point.values()))):
+        size = max(map(size_of, distances))
+        if size < 1e-12 * (1 + max(map(size_of, point.values()))):
             break
         step = _least_step(rows, distances)
         for share in (1, 0.3):
             trial = {name: value - share * step.get(name, 0) for name, value in point.items()}
             after = _residuals(equations, trial)
-            left = max(abs(r / n) for r, n in zip(after, norms, strict=True)) if after else size
+            left = max(size_of(r / n) for r, n in zip(after, norms, strict=True)) if after else size
             if left < 0.95 * size:
                 break
         patience -= left > size / 2
@@ -110,7 +113,9 @@ def _solve(equations: Sequence[Node], names: frozenset[str], tries: int) -> Iter
             yield found
 
 
-def _consistent(premises: Sequence[Node], names: frozenset[str]) -> Iterator[tuple[list[Node], Point]]:
+def _consistent(
+    premises: Sequence[Node], names: frozenset[str]
+) -> Iterator[tuple[list[Node], Point]]:
     """Take in the premises one by one, leaving out any that contradicts those before it."""
     kept: list[Node] = []
     point: Point | None = None
@@ -127,7 +132,9 @@ def _consistent(premises: Sequence[Node], names: frozenset[str]) -> Iterator[tup
 def _nudged(equations: Sequence[Node], point: Point) -> Point | None:
     """A nearby solution, which is the same one only if it is isolated."""
     nudge = points(point)[0]
-    return solve_near(equations, {n: v + (abs(v) + 1) * nudge[n] / 200 for n, v in point.items()})
+    return solve_near(
+        equations, {n: v + (size_of(v) + 1) * nudge[n] / 200 for n, v in point.items()}
+    )
 
 
 def follows(equation: Node, premises: Sequence[Node], tolerance: float) -> bool:
@@ -136,7 +143,7 @@ def follows(equation: Node, premises: Sequence[Node], tolerance: float) -> bool:
     system: list[Node] = []
     for kept, point in _consistent(premises, names):
         system = kept
-        trivial = len(point) > 1 and all(abs(value) < 1e-4 for value in point.values())
+        trivial = len(point) > 1 and all(size_of(value) < 1e-4 for value in point.values())
         if vanishes(equation, point, tolerance) and not trivial:
             return True
     if all(map(is_linear, system)):
@@ -162,7 +169,9 @@ def fixed_point(premises: Sequence[Node], wanted: frozenset[str]) -> Point | Non
     if not kept or any(len(p.free) > 1 and all(p is not k for k in kept) for p in premises):
         return None
     nearby = _nudged(kept, point)
-    still = nearby and all(abs(nearby[n] - point[n]) < 1e-6 * (1 + abs(point[n])) for n in wanted)
+    still = nearby and all(
+        size_of(nearby[n] - point[n]) < 1e-6 * (1 + size_of(point[n])) for n in wanted
+    )
     return point if still else None
 
 
@@ -187,7 +196,9 @@ def is_linear(tree: Node) -> bool:
         return True
     if "linear" not in tree.memo:
         varying = [arg for arg in tree.args if arg.free]
-        scaled = len(varying) == 1 and (tree.op == "mul" or (tree.op == "div" and not tree.args[1].free))
+        scaled = len(varying) == 1 and (
+            tree.op == "mul" or (tree.op == "div" and not tree.args[1].free)
+        )
         summed = tree.op in ("add", "neg", "group", "unit")
         tree.memo["linear"] = (scaled or summed) and all(map(is_linear, varying))
     return bool(tree.memo["linear"])

@@ -16,7 +16,8 @@ _EXTRA = (
     "cent = dollar / 100",
     "yuan = [renminbi]",
     "jiao = yuan / 10",
-    "jin = 500 * gram", "ten_years = 10 * year",
+    "jin = 500 * gram",
+    "ten_years = 10 * year",
 )
 _HAN_UNIT = re.compile("(平方|立方)?(.+)")
 

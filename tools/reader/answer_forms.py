@@ -1,6 +1,7 @@
-"""Reading a final answer as values: numbers, expressions, equations, sets, intervals or a choice."""
+"""A final answer as values: numbers, expressions, equations, sets, intervals or a choice."""
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from thinkpause.tools.maths.readings import branches
@@ -23,6 +24,7 @@ _CHOICE = re.compile(
 _IN_WORDS = re.compile(r"[A-Za-z]{3,}(?:[ '-][A-Za-z]+)*|[\u4e00-\u9fff]+")
 _NEGATIVE = re.compile(r"(?:负|\bnegative |\bminus )(?=[\d\\√])")
 _SHARE = re.compile(r"(\d+)分之(\d+)")
+_HALF_DAY = re.compile(r"\b([ap])\.m\b\.?")
 _INFINITY = Node("constant", name="∞")
 
 
@@ -52,7 +54,7 @@ def read_answer(text: str) -> list[Answer]:
     text = _in_digits(narrow(text))
     if _IN_WORDS.fullmatch(_TEXT.sub(r"\1", text).strip()) and text not in ("infinity", "inf"):
         return []
-    found = []
+    found: list[Answer] = []
     for variant in dict.fromkeys((text, re.sub(r"(?<=\d),(?=\d)", ", ", text))):
         try:
             statements = read_maths(variant, _NOTATION)
@@ -65,6 +67,7 @@ def read_answer(text: str) -> list[Answer]:
 
 
 def _in_digits(text: str) -> str:
+    text = _HALF_DAY.sub(r"\1m", text)
     text = _SHARE.sub(r"\2/\1", _NEGATIVE.sub("-", text)).replace("根号", "√")
     if not re.search(r"\d", text):
         for start, end, value in reversed(list(spelled(text))):
@@ -82,9 +85,7 @@ def _in_sentence(text: str) -> list[Answer]:
     found = [statement(span, _NOTATION) for span in spans]
     if not found or any(one.sides[-1].op == "unread" for one in found):
         return []
-    gaps = [
-        text[a.end : b.start].strip(" ,，、$\\()") for a, b in zip(found, found[1:], strict=False)
-    ]
+    gaps = [text[a.end : b.start].strip(" ,，、$\\()") for a, b in pairwise(found)]
     if all(gap in ("", "or", "and", "或", "和") for gap in gaps):
         return [_answer(found)]
     worked = [one for one in found if one.relations]
@@ -92,7 +93,9 @@ def _in_sentence(text: str) -> list[Answer]:
         return [_answer(worked[-1:])]
     # In "she pays $18 for 3 pens", a figure after a preposition only describes the answer.
     leads = [text[max(0, one.start - 20) : one.start].lower().split()[-1:] for one in found]
-    main = [one for one, lead in zip(found, leads, strict=True) if words.PREPOSITIONS.isdisjoint(lead)]
+    main = [
+        one for one, lead in zip(found, leads, strict=True) if words.PREPOSITIONS.isdisjoint(lead)
+    ]
     money = [one for one in main if one.sides[0].op == "unit" and one.sides[0].name in "$€£¥元"]
     return [_answer((money or main or found)[-1:])]
 

@@ -171,11 +171,11 @@ def _named(p: "Parser") -> Node:
     if (
         name in ("C", "P")
         and tree.op == "symbol"
-        and _counts(args)
         and name not in p.notation.functions
+        and _counts(args)
+        and (name == "C" or args[0].number > args[1].number > 1)
     ):
-        if not p.fork("counting"):
-            return p.node("call", token.start, *args, name=_COUNTERS[name])
+        return p.node("call", token.start, *args, name=_COUNTERS[name])
     return p.node("apply", token.start, *args, name=str(tree))
 
 
@@ -321,7 +321,14 @@ def _bare_argument(p: "Parser") -> Node:
     """The `2x` of `sin 2x cos x`."""
     if p.at("op", "-"):
         return p.script()
-    tree = _extended(p, p.power(), "symbol", "constant")
+    tree = p.power()
+    if (
+        tree.op != "symbol"
+        or not p.starts_factor()
+        or p.token.kind != "symbol"
+        or not p.fork("argument")
+    ):
+        tree = _extended(p, tree, "symbol", "constant")
     if p.at("op", "/") and p.peek().kind == "number" and p.fork("argument"):
         p.take()
         tree = p.node("div", tree.start, tree, simple(p))

@@ -23,6 +23,7 @@ Kind = Literal[
 Mood = Literal["asserted", "supposed", "doubted"]
 ORDERS = frozenset("<>≤≥")
 _WINDOW = 300
+_LONGEST_LIST = 6
 
 
 @dataclass(eq=False)
@@ -64,8 +65,9 @@ class Claim:
     modulus: Node | None = None
     lead_start: int = 0
     """Where the claim before it ended."""
+    preceding: "Claim | None" = field(default=None, repr=False)
     following: "Claim | None" = field(default=None, repr=False)
-    """The next claim of the step."""
+    """Its neighbours in the step."""
     partial: bool = False
     """The first side may be only the end of what the writer meant."""
     typeset: bool = False
@@ -133,12 +135,28 @@ class Claim:
 
     @lazy
     def is_supposed(self) -> bool:
-        return bool(cues.SUPPOSED.search(self.near))
+        """Also true for the rest of a list: "try a = 1, b = 2"."""
+        if cues.SUPPOSED.search(self.near):
+            return True
+        first = self
+        for _ in range(_LONGEST_LIST):
+            if (
+                first.kind != "definition"
+                or not first.preceding
+                or not cues.LISTS.fullmatch(first.lead)
+            ):
+                break
+            first = first.preceding
+        return (
+            first is not self
+            and first.kind == "definition"
+            and bool(cues.SUPPOSED.search(first.near))
+        )
 
     @property
     def is_derived(self) -> bool:
         """Whether it is put as a consequence. One that leads to a contradiction still is."""
-        return not self.is_supposed and not self.is_tested
+        return not (self.is_supposed or self.is_tested or cues.NAMES_OBJECT.search(self.near[-30:]))
 
     @lazy
     def mood(self) -> Mood:

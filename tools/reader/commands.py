@@ -23,9 +23,14 @@ def command(p: "Parser") -> Node:
                 p.expect("close", "]")
                 return p.node("call", start, p.script(), degree, name="root")
             radicand = p.script()
-            if radicand.op != "group" and not token.typeset and p.token.kind == "symbol":
-                if not p.token.gap and p.fork("argument"):
-                    radicand = p.node("mul", radicand.start, radicand, p.power())
+            if (
+                radicand.op != "group"
+                and not token.typeset
+                and p.token.kind == "symbol"
+                and not p.token.gap
+                and p.fork("argument")
+            ):
+                radicand = p.node("mul", radicand.start, radicand, p.power())
             return p.node("call", start, radicand, name=token.text)
         case "sum" | "product":
             return _series(p, token)

@@ -45,7 +45,11 @@ def _length(column: tuple[Exact, ...], gap: int) -> int | None:
     places = [Fraction(value - first) / step for value in column]
     last = places[-1]
     expected = [*range(gap), *(last - back for back in reversed(range(len(column) - gap)))]
-    return int(last) + 1 if places == expected and last.denominator == 1 and last >= len(column) - 1 else None
+    return (
+        int(last) + 1
+        if places == expected and last.denominator == 1 and last >= len(column) - 1
+        else None
+    )
 
 
 def _is_geometric(column: tuple[Exact, ...]) -> bool:

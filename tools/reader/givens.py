@@ -10,6 +10,8 @@ from thinkpause.tools.reader.tree import Exact
 _VALUE = rf"(-?(?:{NUMBER})(?:/\d+)?)(?![\d^√π]|\.\d|[a-z](?![a-z])(?<![mg])|\s*\\(?:sqrt|pi))"
 _IS = r" ?(?:is|of|=|为|是|等于)? ?"
 _X = r"(?<![A-Za-z])([A-Z])(?![A-Za-z])"
+_BETWEEN = r"(?: (?:between|of) (?:them|[A-Z] and [A-Z]))?"
+_AND = r" ?(?:and|和|与|[,，、]) ?"
 _MOMENTS = {
     "Var({}) = {}": r"(?:variance|方差)",
     "Var({}) = ({})^2": r"(?:standard deviation|标准差)",
@@ -19,27 +21,38 @@ _NORMAL = re.compile(
     rf"{_X} ?(?:~|∼|\\sim|服从(?:正态分布)?) ?N ?\({_VALUE}[,，] ?([\d.]+(?:\^2|²)?)\)"
 )
 _CORRELATION = re.compile(
-    rf"(?:correlation(?: coefficient)?|相关系数|ρ|\\rho)(?:_\{{?[A-Z]{{2}}\}}?)?(?: (?:between|of) (?:them|[A-Z] and [A-Z]))?{_IS}{_VALUE}"
+    rf"(?:correlation(?: coefficient)?|相关系数|ρ|\\rho)"
+    rf"(?:_\{{?[A-Z]{{2}}\}}?)?{_BETWEEN}{_IS}{_VALUE}"
 )
-_COVARIANCE = re.compile(
-    rf"(?:covariance|协方差)(?: (?:between|of) (?:them|[A-Z] and [A-Z]))?{_IS}{_VALUE}"
-)
-_AFTER = {"length": "long", "width": "wide", "height": "high|tall", "sides": "sides", "years": "years"}
+_COVARIANCE = re.compile(rf"(?:covariance|协方差){_BETWEEN}{_IS}{_VALUE}")
+_AFTER = {
+    "length": "long",
+    "width": "wide",
+    "height": "high|tall",
+    "sides": "sides",
+    "years": "years",
+}
 """Words that name a quantity from behind its value: "8 m long"."""
 _KINDS = {
-    "continuous": "continuous|连续", "discrete": "discrete|离散", "even": "even|偶", "odd": "odd|奇",
+    "continuous": "continuous|连续", "discrete": "discrete|离散",
+    "even": "even|偶", "odd": "odd|奇",
     "positive": "positive|正", "negative": "negative|负", "rational": "rational|有理",
-    "irrational": "irrational|无理", "an integer": r"(?:\w+ )?integer|正?整数",
+    "irrational": "irrational|无理", "an integer": r"(?:[a-z-]{1,12} )?integer|正?整数",
 }  # fmt: skip
 OPPOSITE_KINDS = {kind: list(_KINDS)[at ^ 1] for at, kind in enumerate(list(_KINDS)[:-1])}
 _KIND = "|".join(f"(?P<k{at}>{words})" for at, words in enumerate(_KINDS.values()))
 _IS_OF_KIND = re.compile(
     r"(?<![\w\\^'+*/-])(?<![-+*/=] )(?P<name>[A-Za-z])[$\\) ]*"
-    rf"(?:(?:is|be) (?:an? )?|[是为](?:一个)?)(?:{_KIND})(?![a-z]| or|整?数或)(?P<whole> integer|整数)?",
+    rf"(?:(?:is|be) (?:an? )?|[是为](?:一个)?)(?:{_KIND})"
+    r"(?![a-z]| or|整?数或)(?P<whole> integer|整数)?",
     re.ASCII,
 )
 _KIND_OF_VARIABLE = re.compile(
     rf"(?:{_KIND})(?:型?随机变量| random variable)[$\\( ]*(?P<name>[A-Z])(?![A-Za-z])(?P<whole>)"
+)
+_MEANING = re.compile(
+    r"(?:[Ll]et [$\\( ]*([A-Za-z])[$\\) ]* (?:be|denote|represent)|设 ?([A-Za-z]) ?(?:为|表示))"
+    r" ?(?:the |an? )?([^\d.,;，。；]{2,60})"
 )
 _MARKUP = re.compile(r"\\[()]|\$")
 _STATISTICAL = re.compile(r"varian|deviation|expect|方差|标准差|期望|N ?\(")
@@ -74,7 +87,7 @@ def _moments(text: str, word: str) -> Iterator[tuple[str, str]]:
     yield from re.findall(
         rf"(?<!and ){_X}(?: has| with|的)[^A-Z.。]{{0,30}}?{word}{_IS}{_VALUE}", text
     )
-    pair = rf"{_X} ?(?:and|和|与|[,，、]) ?{_X}[^A-Z.。]{{0,50}}?{word}s?(?: are|分别[为是])? ?{_VALUE} ?(?:and|和|与|[,，、]) ?{_VALUE}"
+    pair = rf"{_X}{_AND}{_X}[^A-Z.。]{{0,50}}?{word}s?(?: are|分别[为是])? ?{_VALUE}{_AND}{_VALUE}"
     for first, second, a, b in re.findall(pair, text):
         yield from ((first, a), (second, b))
 
@@ -109,3 +122,10 @@ def stated_kinds(text: str) -> Iterator[tuple[int, int, str, str]]:
         kinds = [kind for at, kind in enumerate(_KINDS) if match[f"k{at}"]]
         for kind in [*kinds, "an integer"] if match["whole"] else kinds:
             yield match.start(), match.end(), match["name"], kind
+
+
+def stated_meanings(text: str) -> Iterator[tuple[str, str]]:
+    """The letter and the words of each "let x be the number of cats"."""
+    if "et " in text or "设" in text:
+        for match in _MEANING.finditer(text):
+            yield match[1] or match[2], match[3].strip().lower()

@@ -52,6 +52,8 @@ class Parser(Cursor):
                 parts = [left]
                 while self.accept("op", ":"):
                     parts.append(self.sum())
+                if any(part.op == "add" for part in parts):
+                    raise Unreadable("a sum in a ratio needs brackets")
                 left = self.node("ratio", start, *parts)
                 continue
             self.take()
@@ -87,10 +89,12 @@ class Parser(Cursor):
     def product(self) -> Node:
         factors = [self.signed()]
         start = factors[0].start
-        while self.token.kind == "op" and self.token.text in ("*", "/", "÷", "of"):
+        while self.token.kind == "op" and self.token.text in ("*", "/", "÷", "of", "%", "//"):
             mark = self.take()
             if mark.text in ("*", "of"):
-                factors.append(self.signed())
+                factor = self.signed()
+                # "3/24 = 1/8 of 2 feet" only says what the share is of.
+                factors += [] if mark.text == "of" and self.fork("of") else [factor]
                 continue
             left = (
                 factors[0]
@@ -98,6 +102,12 @@ class Parser(Cursor):
                 else Node("mul", tuple(factors), "", start, mark.start)
             )
             right = self.signed()
+            if mark.text in ("%", "//"):
+                args = (left, right) if mark.text == "%" else (Node("div", (left, right)),)
+                factors = [
+                    self.node("call", start, *args, name="mod" if mark.text == "%" else "floor")
+                ]
+                continue
             loose = mark.text == "÷" or mark.gap
             if loose and self.at("op", "/") and not self.token.gap and not self.fork("fraction"):
                 self.take()
@@ -122,7 +132,9 @@ class Parser(Cursor):
 
     def starts_factor(self) -> bool:
         token = self.token
-        if token.kind not in _FACTORS or (token.kind == "bar" and (self.bars or self.peek().text == "_")):
+        if token.kind not in _FACTORS or (
+            token.kind == "bar" and (self.bars or self.peek().text == "_")
+        ):
             return False
         return not (self.integrals and token.text == "d" and self.peek().kind == "symbol")
 

@@ -17,6 +17,10 @@ _GIVES = (
     r",? ?(?:(?:which |and |this )?(?:gives|yields|leaves|makes|results in|equals)(?: us| you)?"
     r"|(?:to|and|we|and we|you) (?:get|obtain)|getting|giving(?: us)?|resulting in|which is):?"
 )
+_REST = "the (?:remaining|other)"
+_SPLIT = "[a-z ]* (?:splits?|divided|broken) (?:up )?into(?: parts of)?"
+_OUTCOMES = "probabilities of (?:all )?(?:the )?(?:two |three |possible )?outcomes are"
+_BOUNDED = "(?:probability|chance|variance|standard deviation|length|number of)"
 _GCD = r"(?:greatest common (?:divisor|factor)(?: \(gc[df]\))?|gc[df])"
 _LCM = r"(?:(?:least|lowest|smallest) common multiple(?: \(lcm\))?|lcm)"
 
@@ -66,16 +70,16 @@ TEMPLATES = {
     r"^A is (?:not (?:a )?prime|composite)(?: number)?(?= ?[.,()]|$| and| so)": "?composite",
     "^A is (?:also |indeed )?a perfect square": "?square",
     "^A is not a perfect square": "?nonsquare",
-    r"^(?:out )?of (?:the |these |those )?A[a-z ]*,(?: there are)? B[a-z ]*?,? and the (?:remaining|other) C": "?parts",
-    "A[a-z ]* (?:is |are )?(?:split|divided|broken|splits) (?:up )?into (?:parts of )?B and C": "?parts",
-    "A[a-z ]* (?:is |are )?(?:split|divided|broken|splits) (?:up )?into (?:parts of )?B, C,? and D": "?parts",
+    f"^(?:out )?of (?:the |these )?A[a-z ]*,(?: there are)? B[a-z ]*?,? and {_REST} C": "?parts",
+    f"A{_SPLIT} B and C": "?parts",
+    f"A{_SPLIT} B, C,? and D": "?parts",
     "A(?: in total| in all| altogether)[,:] B and C(?= ?[.;]|$)": "?parts",
     "[共有]A[^。]{0,6}其中[^。]{0,6}B[^。]{0,4}[其剩]余[^。]{0,6}C": "?parts",
-    "probabilities of (?:all )?(?:the )?(?:two|possible) outcomes are A and B": "?distribution",
-    "probabilities of (?:all )?(?:the )?(?:three |possible )?outcomes are A, B,? and C": "?distribution",
+    f"{_OUTCOMES} A and B": "?distribution",
+    f"{_OUTCOMES} A, B,? and C": "?distribution",
     "distribution[a-z ]* (?:is|probabilities):? A, B,? (?:and )?C(?= ?[.;]|$)": "?distribution",
     "there are B and C, A(?: in total| in all| altogether)": "?parts",
-    "(?:probability|chance|variance|standard deviation|length|number of [a-z]+)[a-z' ]* is V": "?value",
+    f"{_BOUNDED}[a-z' ]* is V": "?value",
     "(?:概率|方差|标准差|长度|人数)[是为]V": "?value",
     "(?:let|define|take|set) N (?:be|as|to be|equal) V": "=",
     "[设令]N[是为]V": "=",
@@ -98,7 +102,9 @@ _FITS: dict[str, Callable[[Node], bool]] = {
     "E": lambda side: side.free == {"x"},
     "F": lambda side: side.free <= {"x", "C"},
 }
-_NOT_A_RESULT = frozenset({"more", "less", "fewer", "greater", "smaller", "larger", "times", "digit", "digits"})
+_NOT_A_RESULT = frozenset(
+    {"more", "less", "fewer", "greater", "smaller", "larger", "times", "digit", "digits"}
+)
 
 _HOLE = "\ue000"
 _GROUP = re.compile(r"\\.|\[[^]]*\](?:\{.*?\})?|\([^()[\\]*\)")
@@ -129,7 +135,15 @@ def _templates(*, chinese: bool) -> list[_Template]:
             "[A-Z]", f" ?({_HOLE}) ?" if not wording.isascii() else f"({_HOLE})", wording
         )
         meaning = formula.lstrip("?") if formula[0] in "?=" else read_expression(formula)
-        made.append(_Template(re.compile(pattern.lstrip("^")), slots, meaning, wording[0] == "^", _keyword(pattern)))
+        made.append(
+            _Template(
+                re.compile(pattern.lstrip("^")),
+                slots,
+                meaning,
+                wording[0] == "^",
+                _keyword(pattern),
+            )
+        )
     return made
 
 
@@ -175,10 +189,12 @@ def _outline(step: Step, spans: list[Span]) -> tuple[str, dict[int, Span]]:
     return _HOLE.join(parts), holes
 
 
-def _fill(step: Step, template: _Template, spans: dict[str, Span], notation: Notation) -> Claim | None:
+def _fill(
+    step: Step, template: _Template, spans: dict[str, Span], notation: Notation
+) -> Claim | None:
     operands: dict[str, Node] = {}
     for slot, span in spans.items():
-        if span.relates and slot != "R" or span.tokens[-1].text in _NOT_A_RESULT:
+        if (span.relates and slot != "R") or span.tokens[-1].text in _NOT_A_RESULT:
             return None
         if slot not in "NEF" and span.tokens[0].kind in ("symbol", "name"):
             return None

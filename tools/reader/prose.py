@@ -44,7 +44,11 @@ def _letters(tokens: list[Token]) -> list[Token]:
             before, after = padded[index - 1], padded[index + 1]
             if token.text in "xX" and _is_times(padded, index):
                 token.kind, token.text = "op", "*"
-            elif not token.typeset and _is_word(token, before, after, padded[index + 2]) and padded[index - 2].text != "^":
+            elif (
+                not token.typeset
+                and _is_word(token, before, after, padded[index + 2])
+                and padded[index - 2].text != "^"
+            ):
                 token.kind = "word"
         elif token.text == "-" and not token.typeset:
             before, after = padded[index - 1], padded[index + 1]
@@ -183,7 +187,11 @@ def _breaks(word: Token, *, in_name: bool = False) -> bool:
 def _unit_length(phrase: list[Token]) -> int:
     """How many leading words surely belong to the number before them."""
     texts = [token.text.lower() for token in phrase[:5]]
-    if _breaks(phrase[0]) or texts[0][0] == "的" or texts[0] in ("for", "in", "on", "at", "of", "the"):
+    if (
+        _breaks(phrase[0])
+        or texts[0][0] == "的"
+        or texts[0] in ("for", "in", "on", "at", "of", "the")
+    ):
         return 0
     if not texts[0].isascii() and len(texts[0]) > 5:
         return 0
@@ -245,15 +253,20 @@ def _after_operand(phrase: list[Token], out: list[Token], following: list[Token]
         out.append(Token("op", "mixed", phrase[0].start, phrase[0].end))
         return
     compares = texts[1:] == ["than"] and after.kind in STARTS_OPERAND
-    size = 0 if named else _unit_length(phrase)
+    foreign = left_maths and not texts[0].isascii() and texts[0] not in words.MEASURE_WORDS
+    size = 0 if named or foreign else _unit_length(phrase)
     if texts[0] in words.RESULT_MODIFIERS - {"倍"} or texts[:2] == ["out", "of"] or compares:
         out.append(_merged("junk", phrase[:1]))
     elif size:
         out.append(_merged("unit", phrase[:size]))
     if size < len(phrase):
         _before_operand(phrase[size:], out, following, attached=len(phrase) < 4)
-    elif after.kind in STARTS_OPERAND and after.text != "(":
-        takes = texts[-1].endswith(("的", "比", "分之")) or texts[-1] in words.OPERAND_TAKERS
+    elif after.kind in STARTS_OPERAND:
+        takes = (
+            after.text == "("
+            or texts[-1].endswith(("的", "比", "分之"))
+            or texts[-1] in words.OPERAND_TAKERS
+        )
         out.append(Token("doubt" if takes else "stop", "#", after.start, after.start))
 
 
@@ -262,14 +275,7 @@ def _is_compound(texts: list[str], following: list[Token]) -> bool:
     if texts[1:] not in ([], ["and"]) or following[0].kind != "number":
         return False
     first, second = words.UNITS.get(texts[0]), words.UNITS.get(following[1].text.lower())
-    return (first, second) in _COMPOUNDS
-
-
-_COMPOUNDS = frozenset(
-    tuple(pair.split("/"))
-    for pair in """hour/minute minute/second day/hour week/day year/month foot/inch pound/ounce
-    meter/centimeter kilometer/meter kilogram/gram dollar/cent yuan/jiao""".split()
-)
+    return f"{first}/{second}" in words.COMPOUNDS
 
 
 def _is_fraction(following: list[Token]) -> bool:
@@ -289,7 +295,7 @@ def _before_operand(
         or after.typeset != phrase[-1].typeset
         or _breaks(phrase[-1])
     )
-    called = after.text == "(" and not after.gap and last.isascii() and not after.typeset
+    called = after.text == "(" and not after.gap and last.isascii()
     if (after.kind in _LINKS and after.text != ":" and not signed) or (
         called and not _breaks(phrase[-1])
     ):

@@ -1,5 +1,7 @@
 """The reader's last stage: a step's text to its claims, in order."""
 
+from itertools import pairwise
+
 from thinkpause.tools.reader.claims import Claim, Step, kind_of
 from thinkpause.tools.reader.cursor import Notation
 from thinkpause.tools.reader.phrases import spoken_claims
@@ -25,9 +27,10 @@ def read_step(step: Step, notation: Notation) -> list[Claim]:
     if extra:
         claims = sorted(claims + extra, key=lambda claim: claim.end)
     done = 0
-    for claim, following in zip(claims, [*claims[1:], None], strict=False):
+    for claim in claims:
         claim.lead_start, done = min(done, claim.start), claim.end
-        claim.following = following
+    for first, second in pairwise(claims):
+        first.following, second.preceding = second, first
     step.claims = claims
     return [*claims, Claim(step, "text", 0, len(step.text), lead_start=done)]
 

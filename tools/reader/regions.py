@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-_OPENER = re.compile(r"\\\\|\\\$|\\\(|\\\[|\$\$|\$|```|\\begin\{(?!\w*matrix)([A-Za-z]+\*?)\}|\[asy\]")
+_OPENER = re.compile(
+    r"\\\\|\\\$|\\\(|\\\[|\$\$|\$|```|\\begin\{(?!\w*matrix)([A-Za-z]+\*?)\}|\[asy\]"
+)
 _CLOSERS = {r"\(": r"\)", r"\[": r"\]", "$$": "$$", "```": "```", "[asy]": "[/asy]"}
 _DOLLAR = re.compile(r"(?<!\\)\$")
 _AMOUNT = re.compile(r"\.?\d|<<")

@@ -55,6 +55,8 @@ def _is_colon(tokens: list[Token], index: int) -> bool:
     before, after = tokens[index - 1], tokens[index + 1]
     if before.kind not in ENDS_OPERAND or after.kind not in STARTS_OPERAND:
         return True
+    if before.kind == "symbol" and ((after.gap and not token.gap) or after.text == before.text):
+        return True
     if token.typeset:
         return before.kind in ("name", "unit")
     return before.kind in ("name", "unit") or token.gap != after.gap or after.typeset
@@ -84,7 +86,10 @@ def _starts_afresh(span: Span, tokens: list[Token], index: int) -> bool:
     token, last = tokens[index], span.tokens[-1]
     if token.typeset or not span.relates or last.kind not in ENDS_OPERAND or last.kind == "bar":
         return False
-    if token.kind == "symbol" and (last.kind in ("symbol", "constant") or last.text == "}" or tokens[index - 2].text == "^"):
+    raised_letter = tokens[index - 2].text == "^" and tokens[index - 3].kind != "number"
+    if token.kind == "symbol" and (
+        last.kind in ("symbol", "constant") or last.text == "}" or raised_letter
+    ):
         return False
     ahead = tokens[index + 1 : index + 200]
     if token.kind in ("number", "money"):
@@ -180,10 +185,20 @@ def _asides(tokens: list[Token]) -> list[Token]:
             inside, before = out[start + 1 :], out[start - 1] if start else _EDGE
             event = before.text in ("P", "E") and not out[start].gap
             kinds = {each.kind for each in inside}
-            wordy = any(t.kind == "word" and (len(t.text) > 2 + event or t.text == "not") for t in inside)
-            if wordy and (event or (kinds <= {"word", "comma", "symbol"} and before.kind == "number")):
+            wordy = any(
+                t.kind == "word" and (len(t.text) > 2 + event or t.text == "not") for t in inside
+            )
+            if wordy and (
+                event or (kinds <= {"word", "comma", "symbol"} and before.kind == "number")
+            ):
                 text = " ".join(each.text for each in inside).lower()
                 out[start + 1 :] = [Token("name", text, inside[0].start, inside[-1].end, False)]
+            elif (
+                before.kind == "number"
+                and kinds == {"number", "word"}
+                and not inside[-1].text.isascii()
+            ):
+                inside[0].kind = "junk"
             start = None
         out.append(token)
     return out
@@ -210,14 +225,18 @@ def _brackets(tokens: list[Token]) -> list[Token]:
                 inside = before.kind in _LINKS or not _ends_here(tokens, index)
                 opener.kind = "junk" if before.kind == "op" and before.text != ":" else "stop"
                 token.kind = "doubt" if inside else "stop"
-            elif index == start + 2 and tokens[start + 1].kind == "name" and opener.text == "(":
-                if before.kind in ENDS_OPERAND and before.kind != "symbol":
-                    tokens[start + 1].kind = "unit"
-                    tokens[start + 1].start, tokens[start + 1].end = opener.start, token.end
-                    opener.kind = token.kind = "gone"
-        elif opened and token.kind in ("stop", "doubt", "rel"):
-            if tokens[opened[-1]].text != r"\{":
-                remarks.add(opened[-1])
+            elif (
+                index == start + 2
+                and tokens[start + 1].kind == "name"
+                and opener.text == "("
+                and before.kind in ENDS_OPERAND
+                and before.kind != "symbol"
+            ):
+                tokens[start + 1].kind = "unit"
+                tokens[start + 1].start, tokens[start + 1].end = opener.start, token.end
+                opener.kind = token.kind = "gone"
+        elif opened and token.kind in ("stop", "doubt", "rel") and tokens[opened[-1]].text != r"\{":
+            remarks.add(opened[-1])
     for index in opened:
         after_operator = index > 0 and tokens[index - 1].kind == "op"
         tokens[index].kind = "junk" if after_operator and tokens[index - 1].text != ":" else "stop"

@@ -1,6 +1,7 @@
 """Spans to statements: chains of sides joined by relations."""
 
 import re
+from bisect import bisect_right
 from dataclasses import dataclass
 
 from thinkpause.tools import limits
@@ -76,8 +77,15 @@ def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statem
             if strict:
                 raise
             sides.append(Node("unread", (), "", at, piece[-1].end if piece else at))
+    if len(sides) > 1 and sides[0].op == "constant" and not _is_its_value(sides[1]):
+        sides[0] = Node("symbol", (), sides[0].name, sides[0].start, sides[0].end)
     modulus = moduli.pop() if len(moduli) == 1 else Node("unread") if moduli else None
     return Statement(tuple(sides), tuple(r.text for r in relations), start, end, modulus)
+
+
+def _is_its_value(side: Node) -> bool:
+    """`π = 3.14` is about the number, whereas `π = 400 - 120` names a profit."""
+    return side.op == "degree" or (side.op == "number" and "." in side.name) or str(side) == "22/7"
 
 
 def _modulus_at(piece: list[Token], congruent: bool) -> int | None:
@@ -115,13 +123,13 @@ def _read_all(text: str, notation: Notation, *, typeset: bool) -> list[Statement
         raise Unreadable("its brackets do not match")
     written = [token for token in tokens if token.kind in ("word", "note", "junk")]
     spans = find_spans(tokens)
-    for token in written:
-        if token.kind != "rel" and not any(
-            span.tokens[0].start <= token.start < span.tokens[-1].end for span in spans
-        ):
-            raise Unreadable(f"{token.text!r} is not mathematics")
     if not spans:
-        raise Unreadable("it holds no mathematics")
+        raise Unreadable(f"{written[0].text!r} is not mathematics" if written else "it is empty")
+    starts = [span.tokens[0].start for span in spans]
+    for token in written:
+        at = bisect_right(starts, token.start) - 1
+        if at < 0 or token.start >= spans[at].tokens[-1].end:
+            raise Unreadable(f"{token.text!r} is not mathematics")
     return [statement(span, notation, strict=True) for span in spans]
 
 

@@ -26,17 +26,17 @@ GREEK = {
     "Ω": "Omega", "ℓ": "ell",
 }  # fmt: skip
 
-FUNCTIONS = {
-    **{name: name for name in "sin cos tan cot sec csc sinh cosh tanh exp ln log lg".split()},
-    **{name: name for name in "gcd lcm min max abs floor ceil det sqrt cbrt root".split()},
-    **{name: name for name in "factorial binomial arcsin arccos arctan mod round".split()},
-    **{"asin": "arcsin", "acos": "arccos", "atan": "arctan", "ceiling": "ceil", "Abs": "abs"},
-    **{"GCD": "gcd", "GCF": "gcd", "gcf": "gcd", "HCF": "gcd", "LCM": "lcm", "pow": "pow"},
-    **{"comb": "binomial", "nCr": "binomial", "perm": "perm", "nPr": "perm"},
-}
-NEED_BRACKETS = frozenset(
-    "min max abs floor ceil root factorial binomial mod round pow perm gcd lcm".split()
+_SPELLINGS = {
+    "arcsin": "asin", "arccos": "acos", "arctan": "atan", "ceil": "ceiling", "abs": "Abs",
+    "gcd": "GCD GCF gcf HCF", "lcm": "LCM", "binomial": "comb nCr", "perm": "nPr",
+}  # fmt: skip
+_ANYWHERE = (
+    "sin cos tan cot sec csc sinh cosh tanh arcsin arccos arctan exp ln log lg det sqrt cbrt"
 )
+_BRACKETED = "min max abs floor ceil root factorial binomial mod round pow perm gcd lcm"
+FUNCTIONS = {name: name for name in f"{_ANYWHERE} {_BRACKETED}".split()}
+FUNCTIONS |= {each: name for name, line in _SPELLINGS.items() for each in line.split()}
+NEED_BRACKETS = frozenset(_BRACKETED.split())
 """Functions whose names are also words or units, so only `name(` is the function."""
 STATISTICS = {"Var": "Var", "var": "Var", "Cov": "Cov", "cov": "Cov", "Corr": "Corr", "Pr": "P"}
 STATISTICS |= {"SD": "SD", "corr": "Corr"}
@@ -85,9 +85,8 @@ MARKS: dict[str, tuple[str, str]] = {
     r"\sqrt": ("command", "sqrt"),
     r"\Pr": ("symbol", "P"),
 }
-SILENT = frozenset(
-    r"""\left \right \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr \displaystyle
-    \textstyle \limits \nolimits \, \; \: \! \nonumber \notag \rm \bf \underline""".split()
-) | {"\\ ", "\\\n", "\\left.", "\\right."}
+_SIZES = r"\left \right \left. \right. \big \Big \bigg \Bigg \bigl \bigr \Bigl \Bigr \biggl \biggr"
+_STYLES = r"\displaystyle \textstyle \limits \nolimits \nonumber \notag \rm \bf \, \; \: \!"
+SILENT = frozenset({*_SIZES.split(), *_STYLES.split(), "\\ ", "\\\n"})
 MATRICES = {"pmatrix": "", "bmatrix": "", "matrix": "", "smallmatrix": "", "vmatrix": "det"}
 PAIRS = {"(": ")", "[": "]", "{": "}", r"\{": r"\}", "⌊": "⌋", "⌈": "⌉", "⟨": "⟩"}

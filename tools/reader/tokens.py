@@ -19,7 +19,7 @@ _NOT_WORDS = frozenset({*symbols.FUNCTIONS, *symbols.STATISTICS, *_GLUED, "infin
 _TOKEN = re.compile(
     rf"""[^\S\n]*(?:
       (?P<word>[A-Za-z][a-z]{{3,}}+(?!['A-Z]))
-    | (?P<sign>[+(){{}}^_,/]|=(?![=>])|-(?!>))
+    | (?P<sign>[+(){{}}^_,]|/(?!/)|=(?![=>])|-(?!>))
     | (?P<letters>[A-Za-z]+(?:'(?:s|t|re|ll|ve|d|m)\b|(?<=[a-z]{{2}}s)'(?=\ ))?)
     | (?P<repeating>[0-9]*\.[0-9]*\\(?:overline|bar|dot)\ ?(?:\{{[0-9]{{1,50}}\}}|[0-9]))
     | (?P<number>(?:{NUMBER})(?:[eE][-+]?[0-9]{{1,3}}(?![\w.]))?)
@@ -32,16 +32,18 @@ _TOKEN = re.compile(
     | (?P<han>[\u4e00-\u9fff]+)
     | (?P<raised>[{"".join(symbols.SUPERSCRIPTS)}]+|[{"".join(symbols.SUBSCRIPTS)}]+)
     | (?P<line>\n)
-    | (?P<mark>\\(?:left|right)\.|\\[A-Za-z]+|\\[\s\S]|<=|>=|==|=>|->|(?<=\ )!=|\S)
+    | (?P<mark>\\(?:left|right)\.|\\[A-Za-z]+|\\[\s\S]|//|<=|>=|==|=>|->|(?<=\ )!=|\S)
     )""",
     re.VERBOSE,
 )
 _MARKER = re.compile(
-    r"[ \t]*(?:[-*•+>#]+[ \t]+(?![^\n=]{0,12}[a-z)] ?[-+=]|\d[a-z]\b)|\*\*)*"
-    r"(?:(?:[Ss]tep|步骤|第) ?\d+ ?步?[:：.]|\d{1,2}[.)](?=[ \t])|\d{1,2}、|\(\d{1,2}\)(?! ?[-+*/×÷^(]|=| = [^=\n]*$))?"
+    r"[ \t]*(?:[-*•+>#]{1,6}[ \t]+(?![^\n=]{0,12}[a-z)] ?[-+=]|\d[a-z]\b)|\*\*){0,3}"
+    r"(?:(?:[Ss]tep|步骤|第) ?\d+ ?步?[:：.]|\d{1,2}[.)](?=[ \t])|\d{1,2}、"
+    r"|\(\d{1,2}\)(?! ?[-+*/×÷^(]|=| = [^=\n]*$))?"
 )
 _PLAIN_PROSE = re.compile(r"[A-Za-z ,.:']*[a-z]{3}[,.:](?=\s|$)")
 _SEPARATORS = re.compile(r"[^0-9.eE+-]")
+_MODULUS = re.compile(r" [\d(]")
 _VOWEL = re.compile("[aeiou]")
 
 
@@ -118,6 +120,9 @@ class _Lexer:
             group = match.lastgroup or ""
             start, stop = match.span(group)
             token = Token(group, match[group], start, stop, start > position, typeset)
+            if start - position > 2 and not typeset:
+                # A wide gap is what is left of a line break.
+                add(Token("soft", "line", position, start))
             position = stop
             if group == "word" and not typeset and token.text not in _NOT_WORDS:
                 add(token)
@@ -154,7 +159,9 @@ class _Lexer:
     def _mark(self, token: Token) -> None:
         mark = token.text
         known = symbols.MARKS.get(mark)
-        if known is not None:
+        if mark == "%" and token.gap and _MODULUS.match(self.text, token.end):
+            self._emit(token, "op")
+        elif known is not None:
             if self.matrices and known[0] == "soft":
                 self._emit(token, "cell", known[1])
             elif mark != "~" or not token.typeset:
@@ -164,6 +171,8 @@ class _Lexer:
             top, bottom = unicodedata.normalize("NFKC", mark).split("⁄")
             token.number = Fraction(int(top), int(bottom))
             self._emit(token, "vulgar")
+        elif mark == "//":
+            self._emit(token, "op")
         elif mark == "!=":
             self._emit(token, "rel", "≠")
         elif mark not in symbols.SILENT:
@@ -228,7 +237,9 @@ class _Lexer:
             or (lower in words.SHORT_WORDS and run[1:].islower())
         ):
             return False
-        if run in ("AM", "PM") or (run in ("st", "nd", "rd", "th") and text[token.start - 1].isdigit()):
+        if run in ("AM", "PM") or (
+            run in ("st", "nd", "rd", "th") and text[token.start - 1].isdigit()
+        ):
             return False
         before = text[max(0, token.start - 2) : token.start].rstrip(" ")[-1:]
         after = text[token.end : token.end + 2].lstrip(" ")[:1]

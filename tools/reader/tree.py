@@ -31,7 +31,20 @@ class Node:
     `others` are further plausible readings of the same text.
     """
 
-    __slots__ = ("_memo", "args", "depth", "end", "free", "function", "name", "number", "op", "ops", "others", "start")
+    __slots__ = (
+        "_memo",
+        "args",
+        "depth",
+        "end",
+        "free",
+        "function",
+        "name",
+        "number",
+        "op",
+        "ops",
+        "others",
+        "start",
+    )
 
     def __init__(
         self,

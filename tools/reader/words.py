@@ -43,8 +43,7 @@ CLAUSE_WORDS = _set(
 NAME_WORDS = _set("and after before by from to with into than")
 """Clause words that may all the same stand inside a name: "time to walk"."""
 CLAUSE_ENDINGS = (
-    "得", "得到", "所以", "即", "则", "是", "为", "有", "故", "因此", "那么", "于是", "且", "和", "或",
-    "由", "当", "知", "而", "若", "设", "令", "把", "将", "如果", "因为", "由于", "算", "出", "与",
+    *"得即则是为有故且和或由当知而若设令把将算出与", "得到", "所以", "因此", "那么", "如果", "由于",
 )  # fmt: skip
 
 OPERAND_TAKERS = _set(
@@ -66,8 +65,9 @@ RESULT_MODIFIERS = _set(
 """A number before one of these is not the whole result: "= 3 more than 4"."""
 
 MEASURE_WORDS = _set(
-    """个 只 本 人 元 角 分 米 克 天 年 月 周 岁 次 件 张 条 辆 棵 支 块 箱 页 名 台 吨 升 份 组 袋 盒 瓶
-    朵 头 道 根 倍 种 度 秒 时 千米 厘米 毫米 分米 千克 公斤 公里 小时 分钟 毫升 平方米 立方米 斤"""
+    """个 只 本 人 元 角 分 米 克 天 年 月 周 岁 次 件 张 条 辆 棵 支 块 箱 页 名 台 吨 升
+    份 组 袋 盒 瓶 朵 头 道 根 倍 种 度 秒 时
+    千米 厘米 毫米 分米 千克 公斤 公里 小时 分钟 毫升 平方米 立方米 斤"""
 )
 
 SHORT_WORDS = _set(
@@ -81,16 +81,11 @@ SHORT_WORDS = _set(
 )
 """Short letter runs that are words. Other short runs beside an operator are products: `4ac`."""
 
-ENGLISH_NUMBERS = {
-    word: value
-    for value, word in enumerate(
-        """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-        fifteen sixteen seventeen eighteen nineteen""".split()
-    )
-} | {
-    word: 10 * value
-    for value, word in enumerate("twenty thirty forty fifty sixty seventy eighty ninety".split(), 2)
-}
+_TO_NINETEEN = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen"""
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+ENGLISH_NUMBERS = {word: value for value, word in enumerate(_TO_NINETEEN.split())}
+ENGLISH_NUMBERS |= {word: 10 * value for value, word in enumerate(_TENS.split(), 2)}
 ENGLISH_PARTS = {
     "half": 2, "halve": 2, "third": 3, "quarter": 4, "fourth": 4, "fifth": 5, "sixth": 6,
     "seventh": 7, "eighth": 8, "ninth": 9, "tenth": 10,
@@ -158,3 +153,9 @@ UNITS = _units(
 """Spellings of units, by Pint's name for them. Other nouns after a number only count things."""
 UNIT_POWERS = {"square": 2, "sq": 2, "cubic": 3, "平方": 2, "立方": 3}
 PREPOSITIONS = _set("for in after over on at per by from with during within each all the")
+
+COMPOUNDS = _set(
+    """hour/minute minute/second day/hour week/day year/month foot/inch pound/ounce
+    meter/centimeter kilometer/meter kilogram/gram dollar/cent yuan/jiao"""
+)
+"""Pairs of units that together make one quantity: "2 hours 30 minutes"."""
