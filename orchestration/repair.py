@@ -21,24 +21,25 @@ class Ladder:
     def __init__(self, settings: RunSettings) -> None:
         self._settings = settings
         self._tries: Counter[int] = Counter()
-        self._patched: dict[str, int] = {}
+        self._places: dict[tuple[str, str | None], int] = {}
         self._backtracks = 0
         self._stuck_at, self._went_back_to = -1, 0
 
     def remedy(self, fault: Finding, step: Step, may_dispute: bool) -> Remedy | None:
         """None when nothing is left to try."""
-        # A slip that is written again after its patch is the same fault, one place later.
-        place = self._patched.get(step.text, fault.step)
+        # A slip that returns after a patch or a few more words is the same fault, a little later.
+        slip = (fault.hint, fault.value) if fault.value else (step.text, None)
+        self._places = {key: at for key, at in self._places.items() if at <= fault.step}
+        place = self._places.setdefault(slip, fault.step)
         tries = self._tries[place]
         if tries >= self._settings.retries:
-            return self._backtrack(min(place, fault.step), fault)
+            return self._backtrack(place, fault)
         self._tries = Counter({at: n for at, n in self._tries.items() if at <= place})
         self._tries[place] += 1
         ladder = self._settings.ladder
         rung = ladder[min(tries, len(ladder) - 1)]
         retraction = Retraction(step=fault.step)
         if rung == "patch" and fault.patch and step.author != "patch":
-            self._patched[step.text] = place
             return Remedy(retraction, patch=fault.patch)
         told = [fault.hint or f"It has a fault of the kind '{fault.code}'."]
         if rung != "hint" and fault.evidence not in told:
@@ -62,7 +63,7 @@ class Ladder:
         self._backtracks += 1
         self._stuck_at, self._went_back_to = place, max(origin - 1, 0)
         self._tries = Counter({at: n for at, n in self._tries.items() if at < self._went_back_to})
-        self._patched.clear()
+        self._places.clear()
         text = (
             f"The steps after this point led to a fault of the kind '{fault.code}' again and "
             "again, and were withdrawn. Go on from here by another way."

@@ -57,8 +57,8 @@ class Turns:
         """A reply's moves, without steps that it only repeats or that are past the cap."""
         state, limits = self._state, self._state.limits
         before = len(state.transcript.steps)
-        # Asked to go on, a model often starts again from the top.
-        repeats = [step.text for step in reversed(state.transcript.steps)] if resuming else []
+        # Asked to go on, a model often first repeats steps that still stand.
+        repeats = [step.text for step in state.transcript.steps] if resuming else []
         last_thought = ""
         async for move in reply:
             if isinstance(move, Remark) and move.kind == "reasoning":
@@ -71,7 +71,8 @@ class Turns:
                 yield move
                 continue
             plain = move.answer is None and move.action is None
-            if plain and repeats and move.text == repeats.pop():
+            if plain and move.text in repeats:
+                del repeats[: repeats.index(move.text) + 1]
                 continue
             repeats = []
             if move.action and state.toolbox.lacks_input(state.toolbox.resolve(move.action)):

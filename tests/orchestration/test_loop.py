@@ -49,6 +49,18 @@ async def test_steps_that_a_reply_only_repeats_are_not_added_again():
     assert len(result.steps) == 3
 
 
+async def test_the_ladder_follows_a_slip_that_moves_down():
+    replies = [
+        WRONG,
+        "Once more.\n13 * 6 = 77",
+        "Once more.\nAgain.\n13 * 6 = 79",
+        "Final Answer: 78",
+    ]
+    result, _ = await solve(replies)
+    assert kinds(result, "feedback")[:2] == ["hint", "value"]
+    assert [step.text for step in result.steps] == ["Once more.", "Again.", *RIGHT.splitlines()]
+
+
 async def test_a_wrong_final_answer_is_patched_and_checked_again():
     result, _ = await solve(["13 * 6 = 78\nFinal Answer: 87"], ladder=["patch"])
     assert (result.answer, result.steps[-1].author) == ("78", "patch")
