@@ -111,17 +111,7 @@ class Table:
 
     def about(self, problem: str) -> list[tuple[str, Formula]]:
         """Quantities with their formulas, if a lower-case problem is about exactly one shape."""
-        found = [
-            row
-            for row in self._shapes
-            if row[1] in problem
-            and re.search(
-                rf"(?<![a-z])(?:a|the|an) {row[1]}\b(?! root| of)|^{row[1]}"
-                if row[1].isascii()
-                else row[1],
-                problem,
-            )
-        ]
+        found = [row for row in self._shapes if row[1] in problem and _mentions(problem, row[1])]
         shapes = {shape for _, shape, _ in found}
         shapes = {shape for shape in shapes if not any(shape in other != shape for other in shapes)}
         return [(quantity, formula) for quantity, shape, formula in found if shapes == {shape}]
@@ -144,6 +134,12 @@ class Table:
             for formula, own, right, is_slip in self._by_left.get(pattern, ()):
                 renaming = dict(zip(_lettered(own)[1], map(symbol, letters), strict=True))
                 yield formula, substitute(right, renaming), is_slip
+
+
+def _mentions(problem: str, shape: str) -> bool:
+    if shape in ("square", "cube"):
+        return bool(re.search(rf"\b(?:a|the) {shape}\b(?! root| of)", problem))
+    return not shape.isascii() or bool(re.search(rf"\b{re.escape(shape)}\b", problem))
 
 
 def _lettered(tree: Node) -> tuple[Node, list[str]]:

@@ -145,6 +145,7 @@ INSTANCES = {
     ),
     "complement rule": lambda: ({"p": stats.P(X > 1)}, stats.P(X <= 1)),
     "addition rule": lambda: (EVENTS, stats.P(sp.Or(A, B))),
+    "multiplication rule": lambda: (EVENTS, stats.P(sp.And(A, B))),
     "conditional probability": lambda: (EVENTS, stats.P(A, B)),
     "Bayes' theorem": lambda: (EVENTS, stats.P(A, B)),
     "binomial probability": lambda: (

@@ -119,6 +119,8 @@ def _matches_working(
             yield _mismatch(claim, working, answer, result)
     elif _fits(result, answer):
         yield from [Confirmed(carried=line.faulty)] if line.status != "open" else ()
+    elif line.status == "confirmed" and labelled and _stops_early(known, working, stated, between):
+        yield _mismatch(claim, working, answer, result)
     elif line.status == "confirmed" and _is_unexplained(claim, known, answer, working, between):
         if _is_one_step_away(known, result, stated):
             evidence = f"no step leads from {show_value(result)} to {claim.quote(answer)}"
@@ -151,6 +153,19 @@ def _is_unexplained(
     in_words = {value for step in known.steps[-3:] for *_, value in spelled(step.text)}
     near = claim.step.index - working.step.index <= 2
     return near and not others and not written & in_words and not cues.TRANSFORMS.search(between)
+
+
+def _stops_early(known: Ledger, working: Claim, stated: Exact, between: str) -> bool:
+    """The answer is an operand of the last calculation, whose result is new and then dropped."""
+    result = exact_value(working.sides[-1]) or 0
+    if working.kind != "calculation" or known.given_claims or working.mood != "asserted":
+        return False
+    earlier = known.origins["written", size_of(result)]
+    if result in known.givens or any(step < working.step.index for step in earlier):
+        return False
+    operand = any(part.number == stated for part in numbers_in(working.sides[0]))
+    bare = cues.length(between) <= 6 and not figures(between)
+    return operand and bare and not cues.CHECKS.search(working.step.lowered)
 
 
 def _only_restates(between: str, known: Ledger) -> bool:

@@ -10,6 +10,7 @@ from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, ref
 from thinkpause.tools.checks.patches import patched
 from thinkpause.tools.ledger import Ledger
 from thinkpause.tools.maths.evaluate import exact_value, value_of
+from thinkpause.tools.maths.readings import measures
 from thinkpause.tools.reader import cues
 from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.printing import show_value
@@ -88,8 +89,12 @@ def _quantity(claim: Claim, known: Ledger) -> str | None:
         and not known.functions["P"]
     ):
         event = first.args[0]
-        if event.op in ("relation", "union") or (event.key and known.has_trait("probability")):
+        if event.op in ("relation", "union") or len(event.name) > 2 or (event.key and known.has_trait("probability")):
             return "probability"
+    last = claim.sides[-1].args[0] if claim.sides[-1].op == "neg" else claim.sides[-1]
+    counted = last.op == "unit" and last.name.isalpha() and not measures(last)
+    if counted and cues.LEFT_OVER.match(claim.after.lstrip()):
+        return "count"
     subject = claim.subject or ""
     words = (
         f"{claim.near} {subject} is" if len(subject) > 3 or not subject.isascii() else claim.near

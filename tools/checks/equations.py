@@ -80,7 +80,9 @@ def _from_last(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcome]:
     if entailment.may_follow(forms, system):
         return [Confirmed(carried=source.relation.line.faulty)]
     if (point := entailment.counterexample(forms, source.zero)) is not None:
-        return [_refutation(claim, [source], point)]
+        finding = _refutation(claim, [source], point)
+        restated = claim.subject and known.value(claim.subject) is not None and is_literal(claim.sides[1])
+        return [finding.model_copy(update={"code": "variable"}) if restated and finding.code == "algebra" and not _has_many_roots(source.zero) else finding]
     return _other_side(claim, source) if how == "rewrites" else []
 
 
@@ -104,7 +106,8 @@ def _how(source: Premise, claim: Claim, known: Ledger) -> str | None:
     if len(names) > 1 and claim.following and cues.ALTERNATIVE.search(claim.following.lead[:12]):
         return None
     task = known.once(task_of)
-    if names <= task.unknowns and line.scope == known.scope and line.status != "open":
+    sound = line.status != "open" or line.claim.is_derived
+    if names <= task.unknowns and line.scope == known.scope and sound:
         return "combines"
     if last_statement(known) is not line or source.relation.mark != "=":
         return None
@@ -113,8 +116,10 @@ def _how(source: Premise, claim: Claim, known: Ledger) -> str | None:
     how = connection(line, claim, known)
     if how == "combines" and (len(names) > 1 or any("(" in name for name in names)):
         return None
-    if how is None and len(names) == 1 and claim.subject and cues.STATES_ROOTS.search(claim.lead):
-        return "follows" if line.claim.step is claim.step else None
+    if how is None and len(names) == 1 and claim.subject and line.claim.step is claim.step:
+        # "3x = 15, x = 5", or "the roots are x = ..."
+        solved = claim.lead.strip(" $\\()") in (",", "，") and systems.is_linear(source.zero)
+        return "follows" if solved or cues.STATES_ROOTS.search(claim.lead) else None
     if how == "follows" and len(names) > 1:
         # Two equations in a row may be a system, unless the first was derived or they share a side.
         shared = {source.relation.left, source.relation.right} & set(claim.sides[:2])
@@ -152,11 +157,11 @@ def _from_several(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcom
 
 
 def _is_combined(claim: Claim, known: Ledger, names: frozenset[str]) -> bool:
-    if cues.NAMES_EQUATION.search(claim.lead):
-        return False
     task = known.once(task_of)
     if names <= task.unknowns and len(task.unknowns) > 1 and known.scope == 0:
         return True
+    if cues.NAMES_EQUATION.search(claim.lead):
+        return False
     return bool(cues.COMBINES.search(claim.before)) and not cues.SUPPOSED_FIRMLY.search(
         claim.before
     )

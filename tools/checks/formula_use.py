@@ -1,5 +1,6 @@
 """Formulas that are misstated, and wrong ones that are applied with true arithmetic."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import permutations
@@ -84,11 +85,14 @@ def _in_letters(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> 
         return False
     if any(_is_form_of(tree, side) for tree in meant for side in right):
         return True
-    own = any(meant[0].free == side.free for side in right[:2])
-    unused = not any(name in known.relations for name in worked.free)
-    if own and unused and cues.STATES_FORMULA.search(claim.before):
-        return False if claim.sides[0] is not worked or not claim.relations else None
-    return None
+    own = any(meant[0].free == side.free for side in right)
+    if not own or (claim.sides[0] is worked and claim.relations):
+        return None
+    # Letters that nothing has used yet can only be the formula's own.
+    fresh = not any(name in known.relations for name in worked.free)
+    earlier = f"{known.problem.text} {' '.join(step.text for step in known.steps[-4:-1])} {claim.step.text[: claim.start]}"
+    unspoken = not any(re.search(rf"(?<![A-Za-z\\']){re.escape(name)}(?![A-Za-z ]|$)", earlier) for name in worked.free)
+    return False if fresh and (unspoken or cues.STATES_FORMULA.search(claim.before)) else None
 
 
 def _in_figures(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> bool | None:

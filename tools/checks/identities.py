@@ -71,13 +71,14 @@ def _judge(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
     if is_indefinite(left) or is_indefinite(right):
         yield from _antiderivative(claim, link, left, right)
         return
-    if not (left.free & right.free or left.has("derivative") or claim.kind == "expression"):
+    trigonometric = left.has("call") and "identity" in claim.lead
+    if not (left.free & right.free or left.has("derivative") or trigonometric or claim.kind == "expression"):
         return
     moments = left is not link.left and is_moment(link.left.bare)
     if moments:
         # With nothing said about a covariance, leaving it out assumes independence.
         unsaid = (name for name in left.free - right.free if name.startswith("Cov"))
-        left = substitute(left, {name: number(0) for name in unsaid if known.value(name) is None})
+        left = substitute(left, {name: number(0) for name in unsaid if not known.value(name)})
     verdict = _verdict(left, right)
     if verdict and link.left != link.right:
         continues = link.source is not claim and known.previous is not None
@@ -127,6 +128,8 @@ def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Nod
         return right.free <= left.free and not critical and claim.mood == "asserted"
     if defined and is_moment(link.left.bare):
         return right.free <= left.free and bool(right.free)
+    if not right.free and len(claim.sides) == 2 and link.source is claim:
+        return bool(cues.IDENTITY.search(claim.near)) and claim.mood == "asserted"
     if right.free != left.free or (defined and link.right.has("apply")):
         return False
     if claim.mood == "supposed" and cues.SETS_EQUAL.search(claim.before):
@@ -141,7 +144,7 @@ def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Nod
         if link.right is claim.sides[-1] and f"({written}\\)" in claim.step.text[: claim.start]:
             return False
         opens = link.left is claim.sides[0] and not claim.sides[-1].free and not defined
-        return not opens or _resembles(left, right)
+        return not opens or known.once(_asks_rewriting) or _resembles(left, right)
     if defined:
         call = link.left.bare
         definition = definition_of(call.name, known)
@@ -157,8 +160,7 @@ def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Nod
         return False
     if any(premise.zero.free == claim.free for premise in entailment.premises(claim.free, known)):
         return False
-    asked = cues.ASKS_REWRITE.search(known.problem.lowered)
-    if asked and not any(given.relations for given in known.given_claims):
+    if known.once(_asks_rewriting):
         return True
     return bool(
         cues.IDENTITY.search(claim.before)
@@ -169,6 +171,11 @@ def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Nod
         )
         or cues.REWRITES_EXPRESSION.search(claim.lead)
     )
+
+
+def _asks_rewriting(known: Ledger) -> bool:
+    asked = cues.ASKS_REWRITE.search(known.problem.lowered)
+    return bool(asked) and not any(given.relations for given in known.given_claims)
 
 
 def _resembles(left: Node, right: Node) -> bool:
@@ -183,6 +190,8 @@ def _refutation(claim: Claim, link: Link, left: Node, right: Node, code: Code) -
     if slip := sign_slip(link.right, lambda tree: identical(left, tree) is True):
         hint, value = sign_hint(link.left), str(slip.mended)
         return refute_sign(claim, slip.term, evidence, keep=link.right.end, hint=hint, value=value)
+    if not right.free and (slip := sign_slip(link.left, lambda tree: identical(tree, right) is True)):
+        return refute_sign(claim, slip.term, evidence, keep=link.right.end, value=str(slip.mended))
     hint = "calculus" if left.has("derivative") else code
     return refute(claim, code, evidence, at=link.right, hint=hint, look_at=link.worked)
 

@@ -62,7 +62,8 @@ def valued(side: Node) -> list[tuple[Node, Value]]:
 def _close(left: Node, a: Number, right: Node, b: Number, allowance: Allowance) -> bool:
     if same(a, b, tolerance_for(left, right)):
         return True
-    if is_figure(left) and not is_figure(right):
+    written = is_figure(left) and any(part.name for part in numbers_in(left))
+    if written and not is_figure(right):
         left, a, right, b = right, b, left, a
     try:
         return _within_rounding(left, a, right, b, allowance)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
 from thinkpause.tools.checks.patches import with_value
 from thinkpause.tools.checks.quantities import converts, may_be_nominal
 from thinkpause.tools.checks.rounding import Allowance
@@ -66,3 +66,21 @@ def _judge(sentence: Claim, known: Ledger, match: re.Match[str]) -> Iterator[Out
             yield refute(
                 sentence, "unit", evidence, at=count, fix=with_value(sentence, count, factors[0])
             )
+
+
+@reads("calculation", "definition", "approximation")
+def conversion_factor(claim: Claim, known: Ledger) -> Iterator[Outcome]:
+    """`100 minutes per hour`. Less than the true factor may be a rate, unless converting is the task."""
+    if " per " not in claim.text and "/" not in claim.text:
+        return
+    for node in (node for side in claim.sides if side.has("unit") for node in side.walk()):
+        unit = units.unit_of(node.name) if node.op == "unit" and node.args[0].op == "number" else ()
+        if [power for _, power in unit] != [1, -1] or not units.are_plain([unit]):
+            continue
+        factors, count = units.conversions(((unit[1][0], 1),), unit[:1]), node.args[0]
+        if not factors or factors[0] <= 1 or converts(1, factors, count, Allowance()):
+            continue
+        impossible = count.number > factors[0] and unit[1][0] in ("hour", "minute")
+        if count.number not in known.givens and (impossible or cues.ASKS_CONVERSION.search(known.problem.lowered)):
+            evidence = f"one {unit[1][0]} is {show_value(factors[0])} {unit[0][0]}s, not {count.name}"
+            yield refute(claim, "unit", evidence, at=count, fix=Fix(show_value(factors[0])))

@@ -83,13 +83,14 @@ def _must_keep(binding: Binding, claim: Claim, known: Ledger) -> bool:
         return False
     if binding.tree.op == stated.op == "unit" and binding.tree.name != stated.name:
         return False
-    equations = (r for r in known.relations[binding.name][-8:] if r.free == {binding.name})
+    if binding.line.status == "given":
+        return is_fixed(binding, known)
+    chosen = bool(cues.DEFINES.search(source.near)) and is_literal(binding.tree)
+    equations = (r for r in known.relations[binding.name][-8:] if r.free == {binding.name} and not chosen)
     if not all(
         is_linear(difference(r.left, r.right)) and not r.right.has("either") for r in equations
     ):
         return False
-    if binding.line.status == "given":
-        return is_fixed(binding, known)
     if source.step is claim.step and cues.LISTS.fullmatch(claim.lead):
         return False
     if cues.IS_A_ROOT.search(source.after):

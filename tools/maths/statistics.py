@@ -44,7 +44,7 @@ def moment(name: str, *variables: str) -> Node:
 
 def expanded(node: Node) -> Node:
     """`Var(2X - 3Y)` as `4 Var(X) + 9 Var(Y) - 12 Cov(X, Y)`. Other nodes stay as they are."""
-    name = "Var" if node.name == "D" else node.name
+    name = node.name
     if node.op != "apply" or (name, len(node.args)) not in (("Var", 1), ("E", 1), ("Cov", 2)):
         return node
     first, second = _combination(node.args[0]), _combination(node.args[-1])
@@ -62,4 +62,4 @@ def expanded(node: Node) -> Node:
 
 
 def is_moment(node: Node) -> bool:
-    return node.op == "apply" and node.name in ("Var", "D", "Cov", "E")
+    return node.op == "apply" and node.name in ("Var", "Cov", "E")

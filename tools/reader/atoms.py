@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from thinkpause.tools.reader.parser import Parser
 
 _MISGROUPED = re.compile(r"\d+,\d{4,}|\d{4,},\d{3}")
+_RANDOM = frozenset("XYZξηabc")
+"""`D(X)` is a variance in Chinese texts."""
 _ROUNDERS = {"⌊": "floor", "⌈": "ceil"}
 _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan"}
 _COUNTERS = {"C": "binomial", "P": "perm", "A": "perm"}
@@ -25,7 +27,11 @@ def atom(p: "Parser") -> Node:
         case "symbol":
             return leibniz(p) or _named(p)
         case "open":
-            return evaluated(p, bracketed(p))
+            tree = bracketed(p)
+            if p.at("post", "'") and len(tree.free) == 1:
+                p.take()
+                return p.node("derivative", tree.start, tree, name=min(tree.free))
+            return evaluated(p, tree)
         case "command":
             return command(p)
         case "function":
@@ -168,6 +174,8 @@ def _named(p: "Parser") -> Node:
     if not square and (not p.at("open", "(") or not _is_applied(p, tree)):
         return tree
     args = _arguments(p)
+    if name == "D" and len(args) == 1 and args[0].free and args[0].free <= _RANDOM:
+        return p.node("apply", token.start, *args, name="Var")
     if (
         name in ("C", "P")
         and tree.op == "symbol"
@@ -204,6 +212,8 @@ def _counts(args: tuple[Node, ...]) -> bool:
 def _is_applied(p: "Parser", tree: Node) -> bool:
     """Whether `name(` applies a function, as opposed to multiplying."""
     name = tree.name
+    if name == "D" and any(p.peek(ahead).text in ("X", "Y", "ξ") for ahead in (1, 2, 3)):
+        return True
     if name == "P" and p.peek().text == "1" and p.peek(2).text in ("+", "-"):
         return name in p.notation.functions
     if name in p.notation.functions or "'" in name or name in symbols.STATISTICS.values():

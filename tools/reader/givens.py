@@ -43,7 +43,7 @@ OPPOSITE_KINDS = {kind: list(_KINDS)[at ^ 1] for at, kind in enumerate(list(_KIN
 _KIND = "|".join(f"(?P<k{at}>{words})" for at, words in enumerate(_KINDS.values()))
 _IS_OF_KIND = re.compile(
     r"(?<![\w\\^'+*/-])(?<![-+*/=] )(?P<name>[A-Za-z])[$\\) ]*"
-    rf"(?:(?:is|be) (?:an? )?|[是为](?:一个)?)(?:{_KIND})"
+    rf"(?:(?:is|be|as|has|follows) (?:an? )?|(?:[是为]|看作|服从)(?:一个)?)(?:{_KIND})"
     r"(?![a-z]| or|整?数或)(?P<whole> integer|整数)?",
     re.ASCII,
 )

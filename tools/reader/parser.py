@@ -181,7 +181,10 @@ class Parser(Cursor):
             elif token.kind in ("unit", "money"):
                 if token.kind == "money" and self.peek().kind == "number":
                     return tree
-                tree = self.node("unit", start, tree, name=self._unit())
+                name = self._unit()
+                if name in ("am", "pm") and tree.op == "number" and tree.name.isdigit():
+                    tree = Node("clock", (), f"{tree.name}:00", start, tree.end, 60 * tree.number)
+                tree = self.node("unit", start, tree, name=name)
             else:
                 return tree
 
@@ -190,7 +193,7 @@ class Parser(Cursor):
         while True:
             if self.token.kind == "unit":
                 parts.append(self.take().text)
-            elif self.at("op", "/") and self.peek().text in ("s", "h") and not self.peek().gap:
+            elif self.at("op", "/") and self.peek().text in ("s", "h", "m", "g", "L") and not self.peek().gap:
                 self.take()
                 parts += ["per", self.take().text]
             elif self.accept("op", "^"):

@@ -85,7 +85,7 @@ TEMPLATES = {
     "[设令]N[是为]V": "=",
     f"(?<!anti)(?<!second )(?<!partial )derivative of E {_IS} F": "d/dx (E)",
     "E的导数[是为]F": "d/dx (E)",
-    f"antiderivative of E {_IS} F": "∫ E dx",
+    f"(?<! definite )(?:antiderivative|integral) of E {_IS} G": "∫ E dx",
     "^A[能可]以?被B整除": "?divisible",
     "^A不能被B整除": "?indivisible",
     "^A是B的倍数": "?divisible",
@@ -99,8 +99,9 @@ _FITS: dict[str, Callable[[Node], bool]] = {
     "P": lambda side: not side.free and side.op in ("percent", "div"),
     "V": is_literal,
     "N": lambda side: side.op in ("symbol", "index"),
-    "E": lambda side: side.free == {"x"},
-    "F": lambda side: side.free <= {"x", "C"},
+    "E": lambda side: len(side.free) == 1 and not side.has("apply", "index") and side.key is None,
+    "F": lambda side: True,
+    "G": lambda side: bool(side.free - {"C"}),
 }
 _NOT_A_RESULT = frozenset(
     {"more", "less", "fewer", "greater", "smaller", "larger", "times", "digit", "digits"}
@@ -194,12 +195,14 @@ def _fill(
 ) -> Claim | None:
     operands: dict[str, Node] = {}
     for slot, span in spans.items():
-        if (span.relates and slot != "R") or span.tokens[-1].text in _NOT_A_RESULT:
+        if (span.relates and slot not in "RFG") or span.tokens[-1].text in _NOT_A_RESULT:
             return None
-        if slot not in "NEF" and span.tokens[0].kind in ("symbol", "name"):
+        if slot not in "NEFG" and span.tokens[0].kind in ("symbol", "name"):
             return None
         found = statement(span, notation)
-        side = operands[slot] = found.sides[0]
+        # "The derivative is f'(x) = 2x" names its result first.
+        named = slot in "FG" and span.relates and found.sides[0].key is not None
+        side = operands[slot] = found.sides[named]
         if found.modulus or not (_FITS[slot](side) if slot in _FITS else not side.free):
             return None
     start = min(node.start for node in operands.values())
@@ -208,9 +211,10 @@ def _fill(
         sides = tuple(operands[slot] for slot in sorted(operands))
         kind: Kind = "definition" if template.formula == "=" else "fact"
         return Claim(step, kind, start, end, sides, (template.formula,))
-    result = operands.pop("R" if "R" in operands else "F")
+    result = operands.pop(max(operands, key="RFG".find))
     worked = substitute(template.formula, operands)
     if template.formula.op != "symbol":
-        worked = Node(worked.op, worked.args, worked.name)
+        name = min(operands["E"].free) if "E" in operands else worked.name
+        worked = Node(worked.op, worked.args, name)
     sides = (worked, result)
     return Claim(step, kind_of(sides, ("=",), modular=False), start, end, sides, ("=",))

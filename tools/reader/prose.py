@@ -86,8 +86,6 @@ def _is_word(letter: Token, before: Token, after: Token, then: Token) -> bool:
         return True
     if before.kind == "number" and text in "Rr" and after.kind == "number":
         return True
-    if text in "sh" and before.text == "/" and not letter.gap:
-        return False
     if before.text == "(" and text == "A":
         return after.kind == "word" and after.text not in ("or", "and")
     if text in "aAI" and after.gap and after.kind in ("word", "number", "money"):
@@ -117,7 +115,9 @@ def _operators(tokens: list[Token]) -> list[Token]:
         elif word == "of" and _is_share(out) and _starts_operand(tokens, index):
             token.kind, token.text = "op", "of"
         elif last.kind in ("number", "close", "vulgar", "scale"):
-            if word in words.SCALES:
+            if word == "in" and (index == len(tokens) or tokens[index].kind in ("stop", "rel", "op")):
+                token.text = "inches"
+            elif word in words.SCALES:
                 token.kind, token.number = "scale", words.SCALES[word]
             elif word in ("percent", "degrees", "degree", "度"):
                 token.kind, token.text = "post", "%" if word == "percent" else "°"

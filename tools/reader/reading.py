@@ -10,6 +10,7 @@ from thinkpause.tools.reader.statements import statement
 from thinkpause.tools.reader.tokens import Token, tokenize
 from thinkpause.tools.reader.tree import Node
 
+_CALCULUS = ("derivative", "differentiat", "integra", "导", "积分", "原函数")
 _WORKING = frozenset({"op", "command", "function"})
 
 
@@ -22,7 +23,8 @@ def read_step(step: Step, notation: Notation) -> list[Claim]:
         notes = [_note(step, tokens, at) for at, token in enumerate(tokens) if token.kind == "note"]
         tokens = [token for token in tokens if token.kind != "note"]
     spans = find_spans(tokens)
-    claims = [_claim(step, span, notation) for span in spans if _says_something(span)]
+    least = 2 if any(word in step.lowered for word in _CALCULUS) else 4
+    claims = [_claim(step, span, notation) for span in spans if _says_something(span, least)]
     extra = [*filter(None, notes), *spoken_claims(step, spans, notation)]
     if extra:
         claims = sorted(claims + extra, key=lambda claim: claim.end)
@@ -35,13 +37,16 @@ def read_step(step: Step, notation: Notation) -> list[Claim]:
     return [*claims, Claim(step, "text", 0, len(step.text), lead_start=done)]
 
 
-def _says_something(span: Span) -> bool:
+def _says_something(span: Span, least: int) -> bool:
+    """A relation does, and so does an expression of at least `least` tokens."""
     tokens = span.tokens
     if len(tokens) < 2:
         return False
     if any(token.kind == "rel" for token in tokens):
         return True
-    return len(tokens) > 3 and any(t.kind in _WORKING and t.text != "_" for t in tokens)
+    if least == 2 and tokens[0].kind == "number" and tokens[1].kind == "symbol":
+        return True
+    return len(tokens) >= least and any(t.kind in _WORKING and t.text != "_" for t in tokens)
 
 
 def _claim(step: Step, span: Span, notation: Notation) -> Claim:
