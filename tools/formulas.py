@@ -24,6 +24,7 @@ _FIELDS = {
 _OF_A_SHAPE = re.compile(r"(.+) of an? (.+)|(.+)的(.+)")
 _TELLING_LEFT = re.compile(r"(?!d/d|∫|E\(|Cov|Var\(a)[^=]*\(")
 """A left side that says by itself which formula is meant."""
+_WORD = re.compile("[a-z]{3,}")
 _NOTATION = Notation(constants=frozenset("e"))
 
 
@@ -100,7 +101,7 @@ class Table:
 
     def mentioned(self, prose: str) -> list[Formula]:
         """A quick sieve: the formulas with a telling word in some lower-case prose."""
-        words = set(re.findall("[a-z]+", prose))
+        words = set(_WORD.findall(prose))
         if not prose.isascii():
             words |= {prose[at : at + 2] for at in range(len(prose) - 1)}
         return list(

@@ -87,11 +87,8 @@ def sub_goal(state: str) -> str:
         return "factor" if value_of(equation.right) == 0 else "bring every term to one side"
     if any(node.op == "div" for node in parts):
         return "clear the fraction"
-    if any(
-        node.op in ("mul", "neg") and any(arg.bare.op == "add" for arg in node.args)
-        for side in equation
-        for node in side.walk()
-    ):
+    products = (node for side in equation for node in side.walk() if node.op in ("mul", "neg"))
+    if any(factor.bare.op == "add" for product in products for factor in product.args):
         return "expand the brackets"
     if name in equation.left.free and name in equation.right.free:
         return f"collect the terms in {name} on one side"
@@ -134,50 +131,33 @@ def _matches(want: Equation, got: Equation) -> bool:
 
 
 def _side_by_side(
-    move: _Move, change: Callable[[Node], Node], keep_form: bool = False
+    move: _Move, change: Callable[[Node], Node], *, patch: bool = True
 ) -> Iterator[Finding]:
     """Each side of the result must be the old side with the change made to it."""
     wanted = [Equation(change(each.left), change(each.right)) for each in move.before]
-    right = " or ".join(str(Equation(tidy(each.left), tidy(each.right))) for each in wanted)
+    tidied = (Equation(tidy(each.left), tidy(each.right)) for each in wanted)
+    right = " or ".join(map(str, tidied)) if patch else None
     if len(wanted) != len(move.after):
-        yield _finding(
-            "algebra",
-            f"there were {len(wanted)} equations, and now there are {len(move.after)}",
-            None if keep_form else right,
-        )
+        evidence = f"there were {len(wanted)} equations, and now there are {len(move.after)}"
+        yield _finding("algebra", evidence, right)
     for before, want, got in zip(move.before, wanted, move.after, strict=False):
-        if _matches(want, got) or (
-            len(wanted) > 1 and _matches(before, got) and move.before != move.after
-        ):
-            continue
-        patch = None if keep_form else right
-        for side, old, new, stated in (
-            ("left", before.left, want.left, got.left),
-            ("right", before.right, want.right, got.right),
-        ):
-            if _equal(new, stated):
-                continue
-            if _equal(old, stated):
-                yield _finding(
-                    "algebra",
-                    f"the operation was not applied to the {side} side, {old}",
-                    patch,
-                    "follow",
-                )
-            elif slip := sign_slip(stated, lambda tree, new=new: _equal(new, tree)):  # type: ignore[misc]
-                yield _finding(
-                    "sign", f"on the {side} side, the sign of {slip.term} is wrong", patch
-                )
-            else:
-                values = difference_text(new, stated)
-                yield _finding(
-                    "algebra",
-                    f"the {side} side should be {new}, not {stated}{values}",
-                    patch,
-                    "distribute"
-                    if old.bare.op == "add" and new.op in ("mul", "div")
-                    else "algebra",
-                )
+        # With several alternatives, an operation may be applied to only some.
+        left_alone = len(wanted) > 1 and move.before != move.after and _matches(before, got)
+        if not (left_alone or _matches(want, got)):
+            for side, old, new, stated in zip(("left", "right"), before, want, got, strict=True):
+                if not _equal(new, stated):
+                    yield _wrong_side(side, old, new, stated, right)
+
+
+def _wrong_side(side: str, old: Node, new: Node, stated: Node, right: str | None) -> Finding:
+    if _equal(old, stated):
+        evidence = f"the operation was not applied to the {side} side, {old}"
+        return _finding("algebra", evidence, right, "follow")
+    if slip := sign_slip(stated, lambda tree: _equal(new, tree)):
+        return _finding("sign", f"on the {side} side, the sign of {slip.term} is wrong", right)
+    evidence = f"the {side} side should be {new}, not {stated}{difference_text(new, stated)}"
+    distributes = old.bare.op == "add" and new.op in ("mul", "div")
+    return _finding("algebra", evidence, right, "distribute" if distributes else "algebra")
 
 
 def _add(move: _Move) -> Iterator[Finding]:
@@ -226,7 +206,7 @@ def _expand(move: _Move) -> Iterator[Finding]:
 
 
 def _factor(move: _Move) -> Iterator[Finding]:
-    yield from _side_by_side(move, lambda side: side, keep_form=True)
+    yield from _side_by_side(move, lambda side: side, patch=False)
     sides = [
         side.bare.args[0].bare if side.bare.op == "neg" else side.bare
         for each in move.after
@@ -259,7 +239,7 @@ def _substitute(move: _Move) -> Iterator[Finding]:
             Equation(substitute(each.left, values), substitute(each.right, values))
             for each in move.after
         ]
-        yield from _side_by_side(_Move(move.before, "", undone), lambda side: side, keep_form=True)
+        yield from _side_by_side(_Move(move.before, "", undone), lambda side: side, patch=False)
 
 
 def _roots(move: _Move) -> Iterator[Finding]:

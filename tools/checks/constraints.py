@@ -89,7 +89,11 @@ def _quantity(claim: Claim, known: Ledger) -> str | None:
         and not known.functions["P"]
     ):
         event = first.args[0]
-        if event.op in ("relation", "union") or len(event.name) > 2 or (event.key and known.has_trait("probability")):
+        if (
+            event.op in ("relation", "union")
+            or len(event.name) > 2
+            or (event.key and known.has_trait("probability"))
+        ):
             return "probability"
     last = claim.sides[-1].args[0] if claim.sides[-1].op == "neg" else claim.sides[-1]
     counted = last.op == "unit" and last.name.isalpha() and not measures(last)

@@ -135,22 +135,30 @@ def _holds_on(zero: Node, other: Node, tolerance: float) -> bool:
     return holds
 
 
-def shares_solutions(zero: Node, premise: Node) -> bool:
+def shares_solutions(zero: Node, premise: Node, *, thorough: bool = True) -> bool:
     """Whether the equation holds wherever the premise does, or is one branch of the premise."""
-    if zero.free == premise.free and proportional(zero, premise) is not None:
+    alike = zero.free == premise.free
+    if alike and len(zero.free) > 1 and proportional(zero, premise) is not None:
         return True
     tolerance = tolerance_between(zero, premise)
-    return _holds_on(premise, zero, tolerance) or _holds_on(zero, premise, tolerance)
+    if len(premise.free) > 1 and (not thorough or (tolerance <= 1e-6 and is_linear(premise))):
+        return False
+    if _holds_on(premise, zero, tolerance) or _holds_on(zero, premise, tolerance):
+        return True
+    return alike and not is_linear(premise) and proportional(zero, premise) is not None
 
 
-def single_source(forms: list[Node], known: Ledger) -> Premise | None:
-    """An earlier equation from which this one follows by itself."""
+def single_source(forms: list[Node], known: Ledger, *, thorough: bool = True) -> Premise | None:
+    """An earlier equation from which this one follows by itself.
+
+    Unless `thorough`, only the latest equation in several unknowns is solved to find out.
+    """
     names = forms[0].free
     for age, premise in enumerate(islice(premises(names, known), _MOST_PREMISES)):
-        zero = premise.zero
+        zero, deep = premise.zero, thorough or age == 0
         # An equation in fewer unknowns can only be a factor of a recent one.
-        related = zero.free == names or (age < 2 and zero.free > names and not is_linear(zero))
-        if related and any(shares_solutions(form, zero) for form in forms):
+        related = zero.free == names or (age < 2 and zero.free > names)
+        if related and any(shares_solutions(form, zero, thorough=deep) for form in forms):
             return premise
     return None
 

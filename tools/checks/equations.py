@@ -41,7 +41,7 @@ def follows_from_before(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     forms = entailment.zero_forms(left, right, known)
     if not all(form.free for form in forms) or "i" in forms[0].free:
         return
-    if (basis := entailment.single_source(forms, known)) is not None:
+    if (basis := entailment.single_source(forms, known, thorough=False)) is not None:
         repeated = (basis.relation.left, basis.relation.right) == (left, right)
         if basis.relation.line.faulty or not repeated:
             yield Confirmed(carried=basis.relation.line.faulty)
@@ -74,6 +74,8 @@ def _from_last(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcome]:
             return []
     if how is None or _is_rounded_root(claim, known, source.zero):
         return []
+    if (basis := entailment.single_source(forms, known)) is not None:
+        return [Confirmed(carried=basis.relation.line.faulty)]
     system = entailment.system_for(forms[0], known)
     if how == "rewrites":
         system = [source, *(premise for premise in system if premise.zero.free != source.zero.free)]
@@ -81,8 +83,14 @@ def _from_last(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcome]:
         return [Confirmed(carried=source.relation.line.faulty)]
     if (point := entailment.counterexample(forms, source.zero)) is not None:
         finding = _refutation(claim, [source], point)
-        restated = claim.subject and known.value(claim.subject) is not None and is_literal(claim.sides[1])
-        return [finding.model_copy(update={"code": "variable"}) if restated and finding.code == "algebra" and not _has_many_roots(source.zero) else finding]
+        restated = (
+            claim.subject and known.value(claim.subject) is not None and is_literal(claim.sides[1])
+        )
+        return [
+            finding.model_copy(update={"code": "variable"})
+            if restated and finding.code == "algebra" and not _has_many_roots(source.zero)
+            else finding
+        ]
     return _other_side(claim, source) if how == "rewrites" else []
 
 
@@ -149,6 +157,8 @@ def _from_several(claim: Claim, known: Ledger, forms: list[Node]) -> list[Outcom
         forms, system
     ):
         return [Confirmed(carried=any(premise.relation.line.faulty for premise in current))]
+    if entailment.single_source(forms, known) is not None:
+        return []
     if not all(entailment.is_algebraic(p.zero) and p.relation.mark == "=" for p in current):
         return []
     if vanishes(forms[0], point) is None or _is_rounded(claim, known, point):

@@ -17,7 +17,15 @@ _MONEY = ("$", "€", "£", "¥", "₹")
 
 
 def means_something_else(claim: Claim, known: Ledger, link: Link) -> bool:
-    excuses = (_is_label, _is_cut_short, _repeats_note, _is_trial, _is_consequence, _is_modular, _is_in_other_base)
+    excuses = (
+        _is_label,
+        _is_cut_short,
+        _repeats_note,
+        _is_trial,
+        _is_consequence,
+        _is_modular,
+        _is_in_other_base,
+    )
     if link.left.has("mul") and cues.OWN_OPERATOR.search(known.problem.lowered):
         return True
     return any(excuse(claim, known, link) for excuse in excuses)
@@ -100,7 +108,12 @@ def _is_trial(claim: Claim, known: Ledger, link: Link) -> bool:
 def _is_consequence(claim: Claim, known: Ledger, link: Link) -> bool:
     """ "Suppose so. Then 2 = 9/4": an absurdity drawn from a supposition, and no calculation."""
     supposed = cues.ASSUMES.search(claim.step.lowered, 0, claim.start)
-    return bool(supposed) and len(claim.sides) == 2 and is_literal(link.left) and is_literal(link.right)
+    return (
+        bool(supposed)
+        and len(claim.sides) == 2
+        and is_literal(link.left)
+        and is_literal(link.right)
+    )
 
 
 def _is_modular(claim: Claim, known: Ledger, link: Link) -> bool:

@@ -10,7 +10,7 @@ from thinkpause.tools.ledger import Ledger
 from thinkpause.tools.maths.evaluate import Point
 from thinkpause.tools.maths.functions import divide
 from thinkpause.tools.reader import cues
-from thinkpause.tools.reader.claims import Claim
+from thinkpause.tools.reader.claims import Claim, Step
 from thinkpause.tools.reader.givens import described
 from thinkpause.tools.reader.tree import Node, numbers_in, substitute, symbol
 
@@ -21,6 +21,8 @@ _LAST_IMPLIED_STEP = 12
 
 def named_formulas(claim: Claim, known: Ledger) -> list[Formula]:
     """The formulas whose names lead straight to the claim, the longest name first."""
+    if not known.once(_shapes) and not _mentions_any(claim.step, known):
+        return []
     subject = claim.subject or ""
     words = f"{claim.near} {subject if _IN_WORDS.fullmatch(subject) else ''}".rstrip()
     matches = [(formula.cue.search(words), formula) for formula in known.table.mentioned(words)]
@@ -30,6 +32,13 @@ def named_formulas(claim: Claim, known: Ledger) -> list[Formula]:
         found = list(_implied(subject, words, known))
     prose = f"{known.problem.lowered} {claim.before}" if found else ""
     return [formula for formula in found if not any(word in prose for word in formula.unless)]
+
+
+def _mentions_any(step: Step, known: Ledger) -> bool:
+    key = f"formula named in step {step.index}"
+    if key not in known.notes:
+        known.notes.add(key, bool(known.table.mentioned(step.lowered)))
+    return bool(known.notes.latest(key))
 
 
 def _leads(words: str, start: int, end: int) -> bool:

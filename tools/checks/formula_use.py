@@ -88,11 +88,24 @@ def _in_letters(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> 
     own = any(meant[0].free == side.free for side in right)
     if not own or (claim.sides[0] is worked and claim.relations):
         return None
-    # Letters that nothing has used yet can only be the formula's own.
-    fresh = not any(name in known.relations for name in worked.free)
-    earlier = f"{known.problem.text} {' '.join(step.text for step in known.steps[-4:-1])} {claim.step.text[: claim.start]}"
-    unspoken = not any(re.search(rf"(?<![A-Za-z\\']){re.escape(name)}(?![A-Za-z ]|$)", earlier) for name in worked.free)
-    return False if fresh and (unspoken or cues.STATES_FORMULA.search(claim.before)) else None
+    if any(name in known.relations for name in worked.free):
+        return None
+    return (
+        False
+        if cues.STATES_FORMULA.search(claim.before) or _has_new_letters(claim, worked, known)
+        else None
+    )
+
+
+def _has_new_letters(claim: Claim, worked: Node, known: Ledger) -> bool:
+    """Letters that no earlier mathematics has used can only be the formula's own."""
+    texts = [
+        known.problem.text,
+        *(step.text for step in known.steps[-4:-1]),
+        claim.step.text[: claim.start],
+    ]
+    letters = "|".join(map(re.escape, worked.free))
+    return not re.search(rf"(?<![A-Za-z\\'])(?:{letters})(?![A-Za-z ]|$)", " ".join(texts))
 
 
 def _in_figures(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> bool | None:

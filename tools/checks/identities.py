@@ -72,7 +72,12 @@ def _judge(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
         yield from _antiderivative(claim, link, left, right)
         return
     trigonometric = left.has("call") and "identity" in claim.lead
-    if not (left.free & right.free or left.has("derivative") or trigonometric or claim.kind == "expression"):
+    if not (
+        left.free & right.free
+        or left.has("derivative")
+        or trigonometric
+        or claim.kind == "expression"
+    ):
         return
     moments = left is not link.left and is_moment(link.left.bare)
     if moments:
@@ -122,7 +127,11 @@ def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Nod
     """Whether the link is offered as true for all values, and not as an equation to solve."""
     defined = left is not link.left
     if left.has("derivative"):
-        if any("'" in name or name == "y" for name in left.free):
+        # Another unknown may itself depend on the variable.
+        if any(
+            "'" in name or name == "y" or (name in known.bindings and name.isupper())
+            for name in left.free
+        ):
             return False
         critical = not right.free and (defined or value_of(right) == 0)
         return right.free <= left.free and not critical and claim.mood == "asserted"
@@ -190,7 +199,9 @@ def _refutation(claim: Claim, link: Link, left: Node, right: Node, code: Code) -
     if slip := sign_slip(link.right, lambda tree: identical(left, tree) is True):
         hint, value = sign_hint(link.left), str(slip.mended)
         return refute_sign(claim, slip.term, evidence, keep=link.right.end, hint=hint, value=value)
-    if not right.free and (slip := sign_slip(link.left, lambda tree: identical(tree, right) is True)):
+    if not right.free and (
+        slip := sign_slip(link.left, lambda tree: identical(tree, right) is True)
+    ):
         return refute_sign(claim, slip.term, evidence, keep=link.right.end, value=str(slip.mended))
     hint = "calculus" if left.has("derivative") else code
     return refute(claim, code, evidence, at=link.right, hint=hint, look_at=link.worked)

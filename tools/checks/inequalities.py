@@ -73,7 +73,11 @@ def _is_offered(source: Line, claim: Claim, known: Ledger, *, near: bool = True)
     if source.status == "given" or (known.scope == 0 and source.status == "confirmed"):
         stated = [given for given in known.given_claims if given.relations]
         alone = len(stated) == 1 and stated[0].free == claim.free and _is_plain(stated[0])
-        if alone and cues.ASKS_SOLVE.search(known.problem.lowered) and not cues.NEW_PREMISE.search(claim.before):
+        if (
+            alone
+            and cues.ASKS_SOLVE.search(known.problem.lowered)
+            and not cues.NEW_PREMISE.search(claim.before)
+        ):
             return source.status == "given" or _is_linear(stated[0], min(claim.free))
     if len(before.sides) == 2 and any(
         s.key and not t.free for s, t in (before.sides, before.sides[::-1])

@@ -33,7 +33,9 @@ def stated_derivative(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     stated = claim.sides[-1] if claim.kind == "expression" else claim.sides[1]
     # After a substitution or a split, "the derivative" is that of something else.
     earlier = (line.claim for line in known.lines[-6:] if line.status != "given")
-    if stated.free - {"C"} != {name} or any(each.sides[-1] not in (function, stated) for each in earlier if each.sides[-1].free):
+    if stated.free - {"C"} != {name} or any(
+        each.sides[-1] not in (function, stated) for each in earlier if each.sides[-1].free
+    ):
         return
 
     def pair(tree: Node) -> tuple[Node, Node]:

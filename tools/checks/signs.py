@@ -6,6 +6,7 @@ from typing import NamedTuple
 from thinkpause.findings import Finding
 from thinkpause.tools.checks.contract import Fix, refute
 from thinkpause.tools.checks.patches import patched
+from thinkpause.tools.maths.evaluate import CALCULUS
 from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.tree import Node, replace
 
@@ -27,6 +28,9 @@ def _flips(side: Node) -> Iterator[Slip]:
         for term in node.args
         if node.op == "add" or (term.op == "neg" and node.op != "pow")
     ]
+    if side.has(*CALCULUS):
+        # Working out a sum or an integral again for each of its terms costs too much.
+        places = list(side.args) if side.op == "add" else []
     if len(places) <= _MOST_TERMS:
         for term in [*reversed(places), side]:
             opposite = term.args[0] if term.op == "neg" else Node("neg", (term,))

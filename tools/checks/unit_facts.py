@@ -70,7 +70,7 @@ def _judge(sentence: Claim, known: Ledger, match: re.Match[str]) -> Iterator[Out
 
 @reads("calculation", "definition", "approximation")
 def conversion_factor(claim: Claim, known: Ledger) -> Iterator[Outcome]:
-    """`100 minutes per hour`. Less than the true factor may be a rate, unless converting is the task."""
+    """`100 minutes per hour`. A smaller figure may be a rate, unless the task is to convert."""
     if " per " not in claim.text and "/" not in claim.text:
         return
     for node in (node for side in claim.sides if side.has("unit") for node in side.walk()):
@@ -81,6 +81,10 @@ def conversion_factor(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         if not factors or factors[0] <= 1 or converts(1, factors, count, Allowance()):
             continue
         impossible = count.number > factors[0] and unit[1][0] in ("hour", "minute")
-        if count.number not in known.givens and (impossible or cues.ASKS_CONVERSION.search(known.problem.lowered)):
-            evidence = f"one {unit[1][0]} is {show_value(factors[0])} {unit[0][0]}s, not {count.name}"
+        if count.number not in known.givens and (
+            impossible or cues.ASKS_CONVERSION.search(known.problem.lowered)
+        ):
+            evidence = (
+                f"one {unit[1][0]} is {show_value(factors[0])} {unit[0][0]}s, not {count.name}"
+            )
             yield refute(claim, "unit", evidence, at=count, fix=Fix(show_value(factors[0])))

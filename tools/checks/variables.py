@@ -86,7 +86,9 @@ def _must_keep(binding: Binding, claim: Claim, known: Ledger) -> bool:
     if binding.line.status == "given":
         return is_fixed(binding, known)
     chosen = bool(cues.DEFINES.search(source.near)) and is_literal(binding.tree)
-    equations = (r for r in known.relations[binding.name][-8:] if r.free == {binding.name} and not chosen)
+    equations = (
+        r for r in known.relations[binding.name][-8:] if r.free == {binding.name} and not chosen
+    )
     if not all(
         is_linear(difference(r.left, r.right)) and not r.right.has("either") for r in equations
     ):

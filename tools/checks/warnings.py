@@ -160,7 +160,8 @@ def surprises(claim: Claim, known: Ledger) -> Iterator[Outcome]:
     observed = figures(step.observation or "")
     if observed and _conflicts(step, observed):
         yield "conflict"
-    if (match := cues.ESTIMATE.search(step.lowered)) and (guess := figures(match[1])):
+    match = cues.ESTIMATE.search(step.lowered) if step.numbers else None
+    if match and (guess := figures(match[1])):
         known.notes.add("estimate", (step.index, guess.pop()))
     latest = known.notes.latest("estimate")
     if isinstance(latest, tuple) and latest[1] and (step.index - latest[0] <= 1 or step.final):

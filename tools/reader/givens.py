@@ -118,7 +118,8 @@ def described(text: str, meanings: Iterable[str]) -> Exact | None:
 
 def stated_kinds(text: str) -> Iterator[tuple[int, int, str, str]]:
     """The start, end, name and kind of each "n is even" or "连续型随机变量X"."""
-    for match in (*_IS_OF_KIND.finditer(text), *_KIND_OF_VARIABLE.finditer(text)):
+    random = "random var" in text or "随机变量" in text
+    for match in (*_IS_OF_KIND.finditer(text), *_KIND_OF_VARIABLE.finditer(text if random else "")):
         kinds = [kind for at, kind in enumerate(_KINDS) if match[f"k{at}"]]
         for kind in [*kinds, "an integer"] if match["whole"] else kinds:
             yield match.start(), match.end(), match["name"], kind

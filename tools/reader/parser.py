@@ -193,7 +193,11 @@ class Parser(Cursor):
         while True:
             if self.token.kind == "unit":
                 parts.append(self.take().text)
-            elif self.at("op", "/") and self.peek().text in ("s", "h", "m", "g", "L") and not self.peek().gap:
+            elif (
+                self.at("op", "/")
+                and self.peek().text in ("s", "h", "m", "g", "L")
+                and not self.peek().gap
+            ):
                 self.take()
                 parts += ["per", self.take().text]
             elif self.accept("op", "^"):

@@ -115,7 +115,9 @@ def _operators(tokens: list[Token]) -> list[Token]:
         elif word == "of" and _is_share(out) and _starts_operand(tokens, index):
             token.kind, token.text = "op", "of"
         elif last.kind in ("number", "close", "vulgar", "scale"):
-            if word == "in" and (index == len(tokens) or tokens[index].kind in ("stop", "rel", "op")):
+            if word == "in" and (
+                index == len(tokens) or tokens[index].kind in ("stop", "rel", "op")
+            ):
                 token.text = "inches"
             elif word in words.SCALES:
                 token.kind, token.number = "scale", words.SCALES[word]

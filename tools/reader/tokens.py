@@ -116,10 +116,11 @@ class _Lexer:
         text, add = self.text, self.tokens.append
         if position == 0 and not typeset:
             position = self._after_plain_prose(self._after_marker(0, end), end)
-        while match := _TOKEN.match(text, position, end):
+        next_token = _TOKEN.match
+        while match := next_token(text, position, end):
             group = match.lastgroup or ""
             start, stop = match.span(group)
-            token = Token(group, match[group], start, stop, start > position, typeset)
+            token = Token(group, text[start:stop], start, stop, start > position, typeset)
             if start - position > 2 and not typeset:
                 # A wide gap is what is left of a line break.
                 add(Token("soft", "line", position, start))
