@@ -34,7 +34,9 @@ for module in pkgutil.walk_packages(thinkpause.__path__, "thinkpause."):
 replay = run(sys.executable, "-m", "thinkpause.scenarios.variance", "--scripted")
 assert "Final Answer: 112" in replay.stdout
 Path("rows.jsonl").write_text(json.dumps({"problem": "p", "steps": ["13 * 6 = 76"]}))
-assert json.loads(run(COMMAND, "check", "rows.jsonl", "--json", status=1).stdout)["first_error"] == 0
+assert (
+    json.loads(run(COMMAND, "check", "rows.jsonl", "--json", status=1).stdout)["first_error"] == 0
+)
 run(COMMAND, "show", ROOT / "tests/samples/trace-v1.jsonl", "--html", "run.html")
 assert ".[local]" in run(COMMAND, "solve", "1 + 1", status=2).stderr
 print("The wheel works.")

@@ -8,7 +8,7 @@ from thinkpause.tools.checks import excuses, quantities
 from thinkpause.tools.checks.chains import Link, links
 from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
 from thinkpause.tools.checks.patches import patched, with_value
-from thinkpause.tools.checks.rounding import Allowance, agree, valued
+from thinkpause.tools.checks.rounding import Allowance, agree, is_loosely_rounded, valued
 from thinkpause.tools.checks.signs import sign_hint, sign_slip
 from thinkpause.tools.ledger import Ledger
 from thinkpause.tools.maths.evaluate import exact_value, in_order, same, value_of
@@ -76,6 +76,8 @@ def _unequal(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
     elif excuses.runs_on(link, allowance):
         evidence = f"{link.worked} is not equal to {claim.quote(right)}, which goes on from it"
         yield refute(claim, "notation", evidence, at=right, severity="warning")
+    elif is_loosely_rounded(left, right):
+        yield _refutation(claim, link).model_copy(update={"severity": "warning", "patch": None})
     elif right.op == "remainder":
         yield _wrong_remainder(claim, link)
     else:

@@ -12,6 +12,7 @@ Connection = Literal["rewrites", "combines", "follows"]
 _LONGEST_INSTRUCTION = 26
 """Words. Longer prose tends to bring in a new fact."""
 _NO_WORDS = re.compile(r"(?:\\[a-z]++|\{[a-z*]+\}|[\W_])*+")
+_IMPLIES = re.compile(r"\\(?:implies|(?:long)?rightarrow)|[⇒⟹→]|[-=]>")
 
 
 class Link(NamedTuple):
@@ -76,7 +77,7 @@ def _restates(earlier: Claim, claim: Claim) -> bool:
         or _differ_in_signs(a, b)
     ):
         return False
-    if a.has("either") != b.has("either") or claim.is_supposed:
+    if a.has("either") != b.has("either") or claim.is_supposed or claim.opens_alternatives:
         return False
     listed = cues.LISTS.fullmatch(between) or (
         earlier.lead_start and cues.LISTS.fullmatch(earlier.lead)
@@ -130,12 +131,21 @@ def last_statement(known: Ledger) -> Line | None:
     return next((line for line in recent if line.claim.free and line.claim.relations), None)
 
 
+def _are_parallel(earlier: Claim, claim: Claim, between: str) -> bool:
+    """In "A ⇒ B, C ⇒ D" with nothing said between them, C starts afresh."""
+    if claim.following is None or not _NO_WORDS.fullmatch(between) or _IMPLIES.search(between):
+        return False
+    return all(_IMPLIES.search(each.lead[-24:]) for each in (earlier, claim.following))
+
+
 def connection(source: Line, claim: Claim, known: Ledger) -> Connection | None:
     """How the prose presents a claim as coming from an earlier line, if it does."""
     between = bridge(source.claim, claim)
     if between is None or source.scope != known.scope or source.status == "given":
         return None
     if source.claim.is_tested or cues.NEW_PREMISE.search(between):
+        return None
+    if _are_parallel(source.claim, claim, between):
         return None
     if cues.SUBSTITUTES.search(between):
         return "combines" if cues.MANIPULATES.search(between) else None

@@ -111,7 +111,7 @@ def _how(source: Premise, claim: Claim, known: Ledger) -> str | None:
     line, names = source.relation.line, source.zero.free
     if source.is_solved or line.claim is known.notes.latest("false identity"):
         return None
-    if len(names) > 1 and claim.following and cues.ALTERNATIVE.search(claim.following.lead[:12]):
+    if len(names) > 1 and claim.opens_alternatives:
         return None
     task = known.once(task_of)
     sound = line.status != "open" or line.claim.is_derived

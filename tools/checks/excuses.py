@@ -1,5 +1,6 @@
 """What an equals sign between unequal numbers may mean other than a slip."""
 
+import re
 from fractions import Fraction
 
 from thinkpause.tools.absolute import size_of
@@ -14,6 +15,7 @@ from thinkpause.tools.reader.claims import Claim
 from thinkpause.tools.reader.tree import Node, is_figure, is_literal, number, rewrite, terms
 
 _MONEY = ("$", "€", "£", "¥", "₹")
+_SPACED_FIGURE = re.compile(r" \(([0-9]{1,2})\)")
 
 
 def means_something_else(claim: Claim, known: Ledger, link: Link) -> bool:
@@ -22,6 +24,8 @@ def means_something_else(claim: Claim, known: Ledger, link: Link) -> bool:
         _is_cut_short,
         _repeats_note,
         _is_trial,
+        _is_condition_tried,
+        _has_spaced_factor,
         _is_consequence,
         _is_modular,
         _is_in_other_base,
@@ -103,6 +107,22 @@ def _is_trial(claim: Claim, known: Ledger, link: Link) -> bool:
     ):
         return False
     return earlier.sides[-1] == link.right and bool(cues.SUBSTITUTES.search(claim.lead))
+
+
+def _is_condition_tried(claim: Claim, known: Ledger, link: Link) -> bool:
+    """ "Check: 60 = 5^2 + 6^2" sets a target beside a candidate, which may fail."""
+    opens = link.left is claim.sides[0] and is_figure(link.left)
+    denied = claim.following is not None and "≠" in claim.following.relations
+    return opens and (denied or bool(cues.CHECKS.search(claim.near)))
+
+
+def _has_spaced_factor(claim: Claim, known: Ledger, link: Link) -> bool:
+    """The `(4)` of `6 + 6 = 3 (4)` was taken for the number of an equation."""
+    spaced = _SPACED_FIGURE.match(claim.step.text, link.right.end)
+    if spaced is None:
+        return False
+    product = Node("mul", (link.right, number(int(spaced[1]))))
+    return bool(agree(link.left, product, Allowance()))
 
 
 def _is_consequence(claim: Claim, known: Ledger, link: Link) -> bool:

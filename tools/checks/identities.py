@@ -92,7 +92,8 @@ def _judge(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
         return
     forms = entailment.zero_forms(link.left, link.right, known)
     tolerance = entailment.tolerance_between(right, left)
-    if not left.has("either") and any(_always_zero(form, tolerance) for form in forms):
+    reread = any(identical(a, b) for a in link.left.others for b in link.right.others)
+    if reread or (not left.has("either") and any(_always_zero(f, tolerance) for f in forms)):
         yield "two_readings"
     elif not _is_conditional(forms, known, left):
         known.notes.add("false identity", claim)
@@ -141,7 +142,8 @@ def _is_identity(claim: Claim, known: Ledger, link: Link, left: Node, right: Nod
         return bool(cues.IDENTITY.search(claim.near)) and claim.mood == "asserted"
     if right.free != left.free or (defined and link.right.has("apply")):
         return False
-    if claim.mood == "supposed" and cues.SETS_EQUAL.search(claim.before):
+    supposed = claim.mood == "supposed" or cues.ASSUMES.search(claim.before)
+    if supposed and cues.SETS_EQUAL.search(claim.before):
         return False
     if link.source is not claim:
         return True

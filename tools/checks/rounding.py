@@ -9,13 +9,14 @@ from thinkpause.tools.absolute import size_of
 from thinkpause.tools.maths.arrays import Value
 from thinkpause.tools.maths.evaluate import evaluate, same, tolerance_for, value_of
 from thinkpause.tools.maths.functions import Number, Undecidable
-from thinkpause.tools.maths.readings import readings
+from thinkpause.tools.maths.readings import branches, readings
 from thinkpause.tools.reader.tree import Exact, Node, is_figure, number, numbers_in, replace
 
 _LOOKS_ROUNDED = re.compile(r"\.\d*(?:33|66|67)$|^3\.14|^1\.41|^1\.73|^2\.7[12]|\.\d{3}")
 _MOST_FIGURES = 12
 _APPROXIMATELY = Fraction(7, 1000)
 """The relative error that `≈` excuses, beyond rounding."""
+_LAST_DIGITS = Fraction(15, 10_000)
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +47,21 @@ def agree(left: Node, right: Node, allowance: Allowance) -> bool | None:
             if result:
                 return True
     return result
+
+
+def is_loosely_rounded(left: Node, right: Node) -> bool:
+    """Whether only the last digits of a long decimal are off, where no decimal could be exact."""
+    old = {figure.number for figure in numbers_in(left)}
+    new = [figure.name for figure in numbers_in(right) if figure.number not in old]
+    if len(new) != 1 or "." not in new[0] or len(new[0].replace(".", "").lstrip("0")) < 4:
+        return False
+    a, b = value_of(branches(left)[0]), value_of(branches(right)[0])
+    if a is None or b is None:
+        return False
+    inexact = isinstance(a, float) or any(
+        len(f.name.partition(".")[2]) > 3 for f in numbers_in(left)
+    )
+    return inexact and size_of(a - b) <= size_of(a) * _LAST_DIGITS
 
 
 def valued(side: Node) -> list[tuple[Node, Value]]:

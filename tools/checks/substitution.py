@@ -144,6 +144,8 @@ def _takes_values(claim: Claim, link: Link, used: list[Binding]) -> bool:
         figures = {part.number for part in numbers_in(binding.tree)}
         return not is_literal(link.right) and figures <= written
 
+    if claim.opens_alternatives or cues.ALTERNATIVE.search(claim.lead[-12:]):
+        return False
     return all(map(shows, used)) and not cues.SETS_EQUAL.search(claim.lead[-30:])
 
 

@@ -153,9 +153,8 @@ def _log(value: Number, base: Number | None = None) -> Number:
 
 
 def _modulo(value: Number, modulus: Number) -> Number:
-    if isinstance(value, float) or isinstance(modulus, float):
-        value, modulus = integer(value), integer(modulus)
-    return bounded(real(value) % real(modulus))
+    """Of whole numbers only, since `3^-1 mod 19` is no remainder of a third."""
+    return integer(value) % integer(modulus)
 
 
 def _round(value: Number, places: Number = 0) -> Number:

@@ -81,6 +81,8 @@ class Claim:
     def quote(self, node: Node) -> str:
         """A part of the claim as it was written, on one line."""
         written = " ".join(self.step.text[node.start : node.end].split())
+        if written.count(r"\left") != written.count(r"\right"):
+            written = written.replace(r"\left", "").replace(r"\right", "")
         if not written or written.count("{") != written.count("}") or "<<" in written:
             return str(node)
         return written if len(written) <= 160 else written[:157] + "..."
@@ -126,6 +128,13 @@ class Claim:
         window = self.step.lowered[self.end : self.end + _WINDOW]
         first, *rest = cues.SENTENCE_END.split(window, 2)
         return f"{first} {rest[0]}" if rest and cues.CONTINUES.match(rest[0]) else first
+
+    @property
+    def opens_alternatives(self) -> bool:
+        """Whether "or" joins it to the next claim."""
+        return self.following is not None and bool(
+            cues.ALTERNATIVE.search(self.following.lead[:12])
+        )
 
     @lazy
     def is_tested(self) -> bool:

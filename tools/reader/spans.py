@@ -1,6 +1,7 @@
 """Finding the stretches of mathematics in a stream of tokens."""
 
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from thinkpause.tools.reader.prose import ENDS_OPERAND, STARTS_OPERAND, read_words
 from thinkpause.tools.reader.tokens import Token, number_of
@@ -21,7 +22,7 @@ class Span:
 
 
 def find_spans(tokens: list[Token]) -> list[Span]:
-    tokens = _brackets(read_words(_asides(_braces(_join(tokens)))))
+    tokens = _brackets(read_words(_asides(_labels(_braces(_join(tokens))))))
     spans = [Span()]
     depth = 0
     for index, token in enumerate(tokens):
@@ -125,11 +126,42 @@ def _join(tokens: list[Token]) -> list[Token]:
             if depth > 0 or _runs_on(out[-1], breaks, token):
                 token.gap = True
             else:
-                out.append(Token("stop", "line", pending[0].start, pending[-1].end))
+                kind = "doubt" if token.text == "-" and _ends_unfinished(out) else "stop"
+                out.append(Token(kind, "line", pending[0].start, pending[-1].end))
+        if pending and token.typeset and _is_bullet(out, pending[0]):
+            out.pop()
         pending.clear()
         if token.typeset and token.text in ("(", ")", "{", "}"):
             depth = max(0, depth + (1 if token.kind == "open" else -1))
         out.append(token)
+    return out
+
+
+def _ends_unfinished(tokens: list[Token]) -> bool:
+    """Whether the last line is a bare expression, which a minus on the next line may continue."""
+    line = list(takewhile(lambda t: t.kind not in ("stop", "word"), reversed(tokens[-200:])))
+    return bool(line) and line[0].kind in ENDS_OPERAND and all(t.kind != "rel" for t in line)
+
+
+def _is_bullet(tokens: list[Token], opener: Token) -> bool:
+    """A dash that opens a clause and stands apart, outside the typeset mathematics after it."""
+    before, dash = [_EDGE, _EDGE, *tokens[-2:]][-2:]
+    apart = dash.text == "-" and not dash.typeset and opener.start > dash.end + 1
+    return apart and (before.kind in ("stop", "doubt") or before.text == ":")
+
+
+def _labels(tokens: list[Token]) -> list[Token]:
+    """A spaced `(2)` after a result numbers an equation, or the next part, and is an edge."""
+    out: list[Token] = []
+    for index, token in enumerate(tokens):
+        out.append(token)
+        if token.text == ")" and not token.typeset and len(out) > 3:
+            before, opener, figure = out[-4:-1]
+            after = tokens[index + 1] if index + 1 < len(tokens) else _EDGE
+            numbered = opener.text == "(" and figure.text.isdigit() and len(figure.text) == 1
+            apart = opener.gap and after.gap and after.kind in ("word", "number", "symbol")
+            if numbered and apart and before.kind == "number":
+                out[-3:] = [Token("stop", "#", opener.start, token.end)]
     return out
 
 

@@ -79,6 +79,9 @@ def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statem
             sides.append(Node("unread", (), "", at, piece[-1].end if piece else at))
     if len(sides) > 1 and sides[0].op == "constant" and not _is_its_value(sides[1]):
         sides[0] = Node("symbol", (), sides[0].name, sides[0].start, sides[0].end)
+    if len(sides) == 2 and _is_pi_applied(*sides):
+        call = sides[0]
+        sides[0] = Node("apply", call.args[1].args, "π", call.start, call.end)
     modulus = moduli.pop() if len(moduli) == 1 else Node("unread") if moduli else None
     return Statement(tuple(sides), tuple(r.text for r in relations), start, end, modulus)
 
@@ -86,6 +89,12 @@ def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statem
 def _is_its_value(side: Node) -> bool:
     """`π = 3.14` is about the number, whereas `π = 400 - 120` names a profit."""
     return side.op == "degree" or (side.op == "number" and "." in side.name) or str(side) == "22/7"
+
+
+def _is_pi_applied(left: Node, right: Node) -> bool:
+    """`π(2) = 17` is about a permutation or a count of primes."""
+    shape = [part.name if part.op == "constant" else part.op for part in left.args]
+    return left.name == "juxtaposed" and shape == ["π", "group"] and right.name.isdigit()
 
 
 def _modulus_at(piece: list[Token], congruent: bool) -> int | None:

@@ -44,6 +44,9 @@ _MARKER = re.compile(
 _PLAIN_PROSE = re.compile(r"[A-Za-z ,.:']*[a-z]{3}[,.:](?=\s|$)")
 _SEPARATORS = re.compile(r"[^0-9.eE+-]")
 _MODULUS = re.compile(r" [\d(]")
+_WIDE_FACTORIAL = re.compile(r"[\d)]！ ?[-+*/×÷=(]")
+"""A full-width mark that is calculated with is a factorial, and then so are the others."""
+_NAMED_NEXT = re.compile(r" ?=")
 _VOWEL = re.compile("[aeiou]")
 
 
@@ -98,6 +101,7 @@ class _Lexer:
         self.tokens: list[Token] = []
         self.bold = False
         self.matrices = 0
+        self.factorials = "！" in text and bool(_WIDE_FACTORIAL.search(text))
 
     def _after_marker(self, position: int, end: int) -> int:
         """Skip a bullet or a step's number at the start of a line."""
@@ -162,6 +166,8 @@ class _Lexer:
         known = symbols.MARKS.get(mark)
         if mark == "%" and token.gap and _MODULUS.match(self.text, token.end):
             self._emit(token, "op")
+        elif mark == "！" and self.factorials and self.text[token.start - 1] in "0123456789)n":
+            self._emit(token, "post", "!")
         elif known is not None:
             if self.matrices and known[0] == "soft":
                 self._emit(token, "cell", known[1])
@@ -309,6 +315,10 @@ class _Lexer:
     def _han(self, token: Token) -> None:
         """Part a scale from the front of a run of characters, and an operator from its end."""
         run, cuts = token.text, [0]
+        follows_word = token.gap and bool(self.tokens) and self.tokens[-1].kind == "word"
+        if follows_word and _NAMED_NEXT.match(self.text, token.end):
+            # Chinese has no spaces in a phrase, so "5元 利息 =" is what is left of two lines.
+            self.tokens.append(Token("soft", "line", token.start, token.start))
         if self.tokens and self.tokens[-1].kind in ("number", "close"):
             scale = next((size for size in (3, 2, 1) if run[:size] in _HAN_FRONTS), 0)
             cuts.append(min(scale, len(run)))
