@@ -40,6 +40,9 @@ def final_answer(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         yield from _grounded(claim, known, _values(claim, known, stated or whole))
     elif stated or (step.final and not step.claims and len(step.text) < _LONGEST_RESTATEMENT):
         values = _values(claim, known, stated or whole)
+        if stated and len(values) > 1:
+            # "Answer: 5 boxes hold 120 bottles" repeats a given beside the answer.
+            values = [v for v in values if not (is_figure(v) and exact_value(v) in known.givens)]
         if len(values) == 1 and is_literal(values[0]):
             yield from _matches_working(claim, known, values[0], labelled=stated is not None)
 

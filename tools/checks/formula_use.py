@@ -160,6 +160,8 @@ def table_identity(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         return
     for formula, expected, is_slip in known.table.starting_with(left):
         yield "formula"
+        if not is_slip and (finding := _against_givens(claim, formula, expected, known)):
+            yield finding
         if right.free != expected.free or identical(expected, right) is not is_slip:
             continue
         unrelated = left.op == "apply" and expected.has("call") and not right.has("call")
@@ -176,6 +178,30 @@ def table_identity(claim: Claim, known: Ledger) -> Iterator[Outcome]:
             yield refute_sign(claim, slip.term, evidence, keep=right.end, value=str(expected))
         else:
             yield refute(claim, "formula", evidence, at=right, fix=Fix(str(expected)))
+
+
+def _against_givens(
+    claim: Claim, formula: Formula, expected: Node, known: Ledger
+) -> Finding | None:
+    """A result other than the formula's, where the problem gives every quantity in it."""
+    histories = [known.bindings[name] for name in expected.free]
+    if len(histories) < 2 or claim.mood != "asserted" or claim.sides[0].op != "apply":
+        return None
+    if not all(h and h[0].line.status == "given" and h[0].value is not None for h in histories):
+        return None
+    point = {history[0].name: history[0].value or 0 for history in histories}
+    result, true = claim.sides[-1], value_of(expected, point)
+    if true is None or result.free or claim.sides[1].free >= expected.free:
+        return None
+    if agree(with_values(expected, point), result, Allowance()) is not False:
+        return None
+    if is_literal(claim.sides[1]) or agree(claim.sides[-2], result, Allowance()) is False:
+        return None
+    evidence = (
+        f"{formula.name}: {claim.quote(claim.sides[0])} = {expected}, "
+        f"which is {show_value(true)}, not {claim.quote(result)}"
+    )
+    return refute(claim, "formula", evidence, at=claim.sides[1], fix=Fix(str(expected)))
 
 
 def _is_stated_in_general(claim: Claim, known: Ledger) -> bool:
