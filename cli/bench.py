@@ -27,14 +27,20 @@ if TYPE_CHECKING:
     from thinkpause.findings import CheckResult
     from thinkpause.rows import ReadOptions
     from thinkpause.studies.bench import Outcome, Score
-    from thinkpause.studies.bench_checking import Layers, Work
     from thinkpause.studies.bench_sets import Labelled
+    from thinkpause.studies.checking import Layers, Work
 
 
 class Part(StrEnum):
     all = "all"
     tuning = "tuning"
     aside = "aside"
+
+
+class Layer(StrEnum):
+    symbolic = "symbolic"
+    model = "model"
+    both = "both"
 
 
 def bench_command(
@@ -56,6 +62,9 @@ def bench_command(
     ] = None,
     model: Model = None,
     base_url: BaseUrl = None,
+    layers: Annotated[
+        list[Layer] | None, typer.Option(help="What to score. Default: all three with a model.")
+    ] = None,
     jobs: Jobs = None,
     as_json: AsJson = False,
     column: Column = None,
@@ -65,18 +74,20 @@ def bench_command(
     """Score the checks on labelled solutions: errors located, clean ones left alone, and F1."""
     from thinkpause.rows import ReadOptions
     from thinkpause.studies.bench import Score
-    from thinkpause.studies.bench_checking import Refusal, check_all, review_all
+    from thinkpause.studies.checking import Refusal, check_all, review_all
 
     require_model(model, base_url)
     options = ReadOptions.from_flags(column, encoding, sheet)
-    with_model: list[Layers] = ["model", "both"] if model else []
+    if not model and set(layers or ()) - {Layer.symbolic}:
+        raise InputError("--layers model and --layers both need --model")
     statuses = [0]
     scores: list[tuple[str, str, Score]] = []
     for file in files:
-        for layers in (None, *with_model):
+        for layer in layers or (Layer if model else [Layer.symbolic]):
             solutions = islice(_solutions(file, options, part, plant, statuses), limit)
-            if model and layers:
-                results = review_all(solutions, _work, model, base_url, layers)
+            if model and layer != Layer.symbolic:
+                reviewers: Layers = "model" if layer == Layer.model else "both"
+                results = review_all(solutions, _work, model, base_url, reviewers, jobs=jobs)
             else:
                 results = check_all(solutions, _work, jobs=jobs)
             score, started = Score(), time.perf_counter()
@@ -89,6 +100,7 @@ def bench_command(
                     )
                     _complain(f"{file}: {solution.id} is not scored: {refusal.reason}")
                     statuses.append(refusal.status)
+                    score.unscored += 1
                     continue
                 outcome = score.add(solution, result)
                 early = outcome == "misplaced" and (result.first_error or 0) < (
@@ -99,10 +111,10 @@ def bench_command(
                 ):
                     _list(solution, result, outcome, as_json)
             score.seconds = round(time.perf_counter() - started, 2)
-            scores.append((Path(file).name, layers or "symbolic", score))
+            scores.append((Path(file).name, layer.value, score))
     if as_json:
-        for name, layer, score in scores:
-            print_json({"set": name, "layers": layer, **asdict(score), "f1": score.f1})
+        for name, scored, score in scores:
+            print_json({"set": name, "layers": scored, **asdict(score), "f1": score.f1})
     else:
         _table(scores)
     raise typer.Exit(max(statuses))
@@ -178,17 +190,8 @@ def _table(scores: list[tuple[str, str, "Score"]]) -> None:
     for layers in dict.fromkeys(layers for _, layers, _ in scores):
         values = [score.f1 for _, each, score in scores if each == layers and score.f1 is not None]
         if len(values) > 1:
-            rows.append(
-                (
-                    f"mean of {len(values)}",
-                    layers,
-                    "",
-                    "",
-                    f"{sum(values) / len(values):.1f}",
-                    "",
-                    "",
-                )
-            )
+            mean = f"{sum(values) / len(values):.1f}"
+            rows.append((f"mean of {len(values)}", layers, "", "", mean, "", ""))
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
     for index, row in enumerate(rows):
         cells = (
@@ -196,3 +199,7 @@ def _table(scores: list[tuple[str, str, "Score"]]) -> None:
             for at, (cell, width) in enumerate(zip(row, widths, strict=True))
         )
         console().print(plain("  ".join(cells).rstrip(), "" if index else "bold"), soft_wrap=True)
+    for name, layers, score in scores:
+        if score.unscored:
+            note = f"{name}, {layers}: {score.unscored} more had no verdict and are left out"
+            console().print(plain(note, "yellow"), soft_wrap=True)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from thinkpause.findings import CheckResult
     from thinkpause.rows import Row
-    from thinkpause.studies.bench_checking import Refusal, Work
+    from thinkpause.studies.checking import Refusal, Work
 
 Column = Annotated[
     list[str] | None, typer.Option(metavar="ROLE=NAME", help="Name a column, as in problem=Text.")
@@ -22,7 +22,10 @@ Encoding = Annotated[
     str | None, typer.Option(help="The file's encoding, if it is guessed wrongly.")
 ]
 Sheet = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
-Jobs = Annotated[int | None, typer.Option(min=1, help="Processes to use. Default: every core.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, help="Processes, or reviews by a model, at once. Default: every core; 4."),
+]
 Model = Annotated[str | None, typer.Option(help="Also have this model review the steps.")]
 BaseUrl = Annotated[str | None, typer.Option(help="The model's OpenAI-compatible endpoint.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -52,7 +55,7 @@ def check_command(
 ) -> None:
     """Find the first wrong step of each solution in a file. Needs no model."""
     from thinkpause.rows import ReadOptions, read_rows
-    from thinkpause.studies.bench_checking import Refusal, check_all, review_all
+    from thinkpause.studies.checking import Refusal, check_all, review_all
     from thinkpause.tools.formulas import load_formulas
 
     require_model(model, base_url)
@@ -64,7 +67,7 @@ def check_command(
     options = ReadOptions.from_flags(column, encoding, sheet)
     rows = read_rows(file, options, on_note=lambda note: errors.print(plain(note), soft_wrap=True))
     if model:
-        results = review_all(rows, _work, model, base_url, "both", files)
+        results = review_all(rows, _work, model, base_url, "both", formulas=files, jobs=jobs)
     else:
         results = check_all(rows, _work, formulas=files, jobs=jobs, ray=ray)
     status, verdicts = 0, Counter[str]()
@@ -94,7 +97,7 @@ def require_model(model: str | None, base_url: str | None) -> None:
 
 
 def _work(row: "Row") -> "Work | Refusal":
-    from thinkpause.studies.bench_checking import Refusal
+    from thinkpause.studies.checking import Refusal
     from thinkpause.tools.steps import split_steps
 
     try:

@@ -23,6 +23,8 @@ class Score:
     located: int = 0
     clean: int = 0
     left_alone: int = 0
+    unscored: int = 0
+    """Solutions with no verdict: past a limit, or with a review that failed or can't be read."""
     steps: int = 0
     steps_checked: int = 0
     seconds: float = 0.0

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 from typer.testing import CliRunner
@@ -72,3 +73,17 @@ def test_a_named_model_is_scored_alone_and_with_the_checks(run, monkeypatch):
         ("model", 0, 1),
         ("both", 1, 1),
     ]
+
+
+def test_reviews_run_at_once_and_unreadable_ones_are_counted(run, endpoint):
+    together = threading.Barrier(2, timeout=30)
+
+    def review(request):
+        together.wait()
+        return "Hmm." if "Half of it" in request["messages"][-1]["content"] else "APPROVE"
+
+    server = endpoint(review)
+    result = run("--model", "m", "--base-url", server.url, "--layers", "model", "--jobs", "2")
+    assert (result.exit_code, len(server.requests)) == (3, 4)
+    assert result.stdout.splitlines()[1].split()[1:5] == ["model", "0/1", "0.0%", "2/2"]
+    assert "1 more had no verdict" in result.stdout

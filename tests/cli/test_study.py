@@ -5,49 +5,28 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from mock_endpoint import refuse
 from slipping import reply, sums
-
-from thinkpause.cli.main import main
 
 KEY = "sk-never-to-be-written"
 
 
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        server = self.server
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        server.requests.append(body)
+@pytest.fixture
+def server(endpoint):
+    def answer(request):
         if len(server.requests) == server.stalls_at:
             server.stalled.set()
-            server.released.wait(60)
-            return
-        text = server.says or reply(*(message["content"] for message in body["messages"]))
-        answer = {
-            "choices": [{"message": {"content": text}, "finish_reason": "stop"}],
-            "usage": {"prompt_tokens": 100, "completion_tokens": 40},
-        }
-        refusal = {"error": {"message": f"Incorrect key: {self.headers['Authorization']}"}}
-        self.send_response(401 if server.refuses else 200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(json.dumps(refusal if server.refuses else answer).encode())
+            server.closing.wait(60)
+        if server.refuses:
+            return refuse(401, f"Incorrect key: {server.headers[-1]['Authorization']}")
+        return server.says or reply(*(message["content"] for message in request["messages"]))
 
-    def log_message(self, *arguments):
-        pass
-
-
-@pytest.fixture
-def server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.stalls_at, server.refuses, server.says = [], None, False, None
-        server.stalled, server.released = threading.Event(), threading.Event()
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.released.set()
-        server.shutdown()
+    server = endpoint(answer)
+    server.stalls_at, server.refuses, server.says = None, False, None
+    server.stalled = threading.Event()
+    return server
 
 
 @pytest.fixture
@@ -56,16 +35,14 @@ def flags(server, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     rows = "".join(f"{problem.text};{problem.answer}\n" for problem in sums(4))
     (tmp_path / "sums.csv").write_text(f"Question;Answer\n{rows}")
-    return ["--model", "m", "--base-url", f"http://127.0.0.1:{server.server_port}/v1"]
+    return ["--model", "m", "--base-url", server.url]
 
 
 @pytest.fixture
-def study(flags, monkeypatch, capsys):
+def study(flags, command):
     def study(*arguments):
-        monkeypatch.setattr(sys, "argv", ["thinkpause", "study", *flags, *arguments])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
+        done = command("study", *flags, *arguments)
+        return done.returncode, done.stdout, done.stderr
 
     return study
 

@@ -4,8 +4,8 @@ import pytest
 
 from thinkpause.rows import Row
 from thinkpause.studies.bench import Score
-from thinkpause.studies.bench_pool import core_map
 from thinkpause.studies.bench_sets import labelled
+from thinkpause.studies.pool import core_map
 from thinkpause.tools.checker import check
 
 STEPS = ["a", "b", "c"]

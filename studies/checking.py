@@ -9,12 +9,13 @@ from typing import Literal, TypeVar
 
 from thinkpause.errors import InputError
 from thinkpause.findings import CheckResult
-from thinkpause.studies.bench_pool import core_map
+from thinkpause.studies.pool import core_map
 from thinkpause.tools.checker import check
 
 Item = TypeVar("Item")
 Work = tuple[str, list[str]]
 Layers = Literal["model", "both"]
+_REVIEWS = 4
 
 
 @dataclass(frozen=True)
@@ -70,25 +71,44 @@ def review_all(
     model: str,
     base_url: str | None,
     layers: Layers,
+    *,
     formulas: tuple[str, ...] = (),
+    jobs: int | None = None,
 ) -> Iterator[tuple[Item, CheckResult | Refusal]]:
-    """As `check_all`, by the Verifier with a model, one solution at a time."""
+    """As `check_all`, by the Verifier with a model, with `jobs` reviews in flight."""
     from thinkpause.agents.verifier import Verifier
     from thinkpause.models.clients import open_model
     from thinkpause.settings import ModelSettings
 
+    client = open_model(ModelSettings(model=model, base_url=base_url))
+    verifier = Verifier(client, layers=layers, formulas=formulas)
+    jobs = jobs or _REVIEWS
+    slots = asyncio.Semaphore(jobs)
+
+    async def review(task: Work | Refusal) -> CheckResult | Refusal:
+        try:
+            async with slots:
+                return task if isinstance(task, Refusal) else await verifier.check(*task)
+        except InputError as error:
+            return Refusal(str(error))
+
+    pending: deque[tuple[Item, asyncio.Task[CheckResult | Refusal]]] = deque()
     with asyncio.Runner() as runner:
-        client = open_model(ModelSettings(model=model, base_url=base_url))
-        verifier = Verifier(client, layers=layers, formulas=formulas)
+
+        def oldest() -> tuple[Item, CheckResult | Refusal]:
+            item, task = pending.popleft()
+            runner.run(asyncio.wait([task]))
+            return item, task.result()
+
         try:
             for item in items:
-                task = work(item)
-                try:
-                    yield (
-                        item,
-                        task if isinstance(task, Refusal) else runner.run(verifier.check(*task)),
-                    )
-                except InputError as error:
-                    yield item, Refusal(str(error))
+                pending.append((item, runner.get_loop().create_task(review(work(item)))))
+                # Reading ahead keeps the slots busy while one slow review holds up the order.
+                if len(pending) > 3 * jobs:
+                    yield oldest()
+            while pending:
+                yield oldest()
         finally:
+            for _, task in pending:
+                task.cancel()
             runner.run(client.close())
