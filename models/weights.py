@@ -11,11 +11,8 @@ from platformdirs import user_cache_path
 from thinkpause.errors import InputError, ModelError
 
 DEFAULT = "SmolLM2-1.7B-Instruct"
-_CHECKPOINTS = {
-    DEFAULT: "Q4_0",
-    "SmolLM2-360M-Instruct": "Q8_0",
-    "SmolLM2-135M-Instruct": "Q8_0",
-}
+_CHECKPOINTS = (DEFAULT, "SmolLM2-360M-Instruct", "SmolLM2-135M-Instruct")
+_QUANTIZATION = "Q8_0"
 _OWNER = "HuggingFaceTB"
 
 
@@ -29,11 +26,11 @@ def _is_gguf(name: str) -> bool:
 
 
 def _checkpoint(name: str) -> tuple[str, str] | None:
-    """The checkpoint and quantization in a name such as `smollm2-1.7b:Q8_0`."""
+    """The checkpoint and quantization in a name such as `smollm2-1.7b:Q4_0`."""
     stem, _, chosen = name.removeprefix("hf:").removeprefix(f"{_OWNER}/").partition(":")
-    for known, usual in _CHECKPOINTS.items():
+    for known in _CHECKPOINTS:
         if stem.lower() in (known.lower(), known.lower().removesuffix("-instruct")):
-            return known, chosen.upper() or usual
+            return known, chosen.upper() or _QUANTIZATION
     return None
 
 

@@ -28,7 +28,7 @@ def conversions(monkeypatch, tmp_path):
 def test_several_starts_at_once_convert_once(conversions):
     with ThreadPoolExecutor(4) as pool:
         paths = set(pool.map(weights.fetch, [weights.DEFAULT] * 4))
-    assert (len(paths), conversions[1]) == (1, ["Q4_0"])
+    assert (len(paths), conversions[1]) == (1, ["Q8_0"])
 
 
 @pytest.mark.parametrize(
