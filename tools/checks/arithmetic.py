@@ -134,7 +134,7 @@ def _refutation(claim: Claim, link: Link) -> Finding:
     true = show_value(a * 1.0 if show_value(a) == str(left) and size_of(a) < 1e100 else a)
     wrong = f"not {stated}" if is_literal(right) else f"but {stated} is {show_value(b)}"
     evidence = f"{worked} is {true}, {wrong}"
-    fix = Fix(true) if quantities.mixes_units(left, right) else with_value(claim, right, a)
+    fix = Fix(true) if quantities.needs_converting(left, right) else with_value(claim, right, a)
     for side, target, where in ((right, a, claim), (left, b, source)):
         if (term := _wrong_sign(side, target)) is not None:
             evidence += f": the sign of {where.quote(term)} was taken wrongly"

@@ -56,6 +56,12 @@ def mixes_units(left: Node, right: Node) -> bool:
     return all(found) and found != {units.cancelled(wanted)}
 
 
+def needs_converting(left: Node, right: Node) -> bool:
+    """Not so for `9 hours * 4 days = 36 hours`, where "a day" is understood."""
+    scales = left.op == "mul" and _unit(right) in map(_unit, left.args)
+    return mixes_units(left, right) and not scales
+
+
 def is_conversion(left: Node, right: Node) -> bool:
     return is_literal(left) and bool(_unit(left)) and mixes_units(left, right)
 
