@@ -6,8 +6,8 @@ import secrets
 import threading
 from collections.abc import AsyncGenerator
 from concurrent.futures import Future
-from contextlib import aclosing
-from dataclasses import dataclass
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
 from typing import Any
 
 import openai
@@ -22,13 +22,17 @@ from thinkpause.threads import in_daemon_thread
 SLOTS = 8
 """Requests served at once. A slot keeps its last prompt, so roles don't evict each other's."""
 CONTEXT_TOKENS = 8192
+_RELEASE_SECONDS = 5
 _DEFAULTS = {"max_tokens": 512, "timeout": 900.0}
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Engine:
     server: Any
     key: str
+    requests: set[object] = field(default_factory=set)
+    """Those in flight, from every client."""
+    was_cut: bool = False
 
 
 _engines: dict[str, Future[_Engine]] = {}
@@ -55,6 +59,7 @@ def _start(name: str) -> _Engine:
     key = secrets.token_hex(16)
     params.api_keys = [key]
     params.n_ctx, params.n_parallel, params.kv_unified = CONTEXT_TOKENS, SLOTS, True
+    params.endpoint_slots = True
     params.cache_ram_mib, params.verbosity, params.ui, params.warmup = 0, -1, False, False
     if threads := _threads():
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
@@ -101,9 +106,33 @@ class EmbeddedClient(EndpointClient):
         return openai.DefaultAsyncHttpxClient(trust_env=False)
 
     async def respond(self, request: Request) -> AsyncGenerator[str | Reply, None]:
+        engine = await asyncio.wrap_future(_engine(self._name))
         if not self._url:
-            engine = await asyncio.wrap_future(_engine(self._name))
             self._aim(f"{engine.server.listening_address}/v1", engine.key)
-        async with aclosing(super().respond(request)) as parts:
-            async for part in parts:
-                yield part
+        if engine.was_cut:
+            await self._until_released(engine)
+        finished, ticket = False, object()
+        engine.requests.add(ticket)
+        try:
+            async with aclosing(super().respond(request)) as parts:
+                async for part in parts:
+                    finished = isinstance(part, Reply)
+                    yield part
+        finally:
+            engine.requests.discard(ticket)
+            engine.was_cut |= not finished
+
+    async def _until_released(self, engine: _Engine) -> None:
+        """Wait for the slot of a reply that was cut, which goes on for a token or two.
+
+        A request that came sooner would get another slot, and have its whole prompt read again.
+        """
+        engine.was_cut = False
+        with suppress(TimeoutError, openai.APIError):
+            async with asyncio.timeout(_RELEASE_SECONDS):
+                while True:
+                    url = f"{engine.server.listening_address}/slots"
+                    slots: Any = await self._sdk().get(url, cast_to=object)
+                    if sum(slot["is_processing"] for slot in slots) <= len(engine.requests):
+                        return
+                    await asyncio.sleep(0.02)

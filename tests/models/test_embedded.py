@@ -1,11 +1,13 @@
 import errno
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
 
 import pytest
 from autogen_core.models import AssistantMessage, UserMessage
 
 from thinkpause import InputError, ModelError, Orchestrator, open_model
 from thinkpause.models import convert, weights
+from thinkpause.models.completion import Completion
 
 
 @pytest.fixture
@@ -94,3 +96,21 @@ async def test_the_real_engine():
     assert call.messages[-1] == {"role": "assistant", "content": "13 * 6 = 78\n"}
     assert (result.status != "model_error", result.scripted) == (True, False)
     await team.close()
+
+
+@pytest.mark.engine
+async def test_a_reply_that_was_cut_leaves_its_prompt_for_the_next(monkeypatch):
+    reused, add = [], Completion.add
+
+    def spy(self, body):
+        reused.extend([body["timings"]["cache_n"]] if "timings" in body else [])
+        return add(self, body)
+
+    monkeypatch.setattr(Completion, "add", spy)
+    client = open_model("smollm2-135m", max_tokens=40)
+    prompt = [UserMessage(content="Tell a long story. " + "Make it long. " * 30, source="user")]
+    async with aclosing(client.create_stream(prompt)) as stream:
+        await anext(stream)
+    await client.create(prompt)
+    assert reused[-1] > 100
+    await client.close()
