@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, wraps
 from pathlib import Path
 from typing import Any, Protocol, runtime_checkable
@@ -82,7 +82,10 @@ class Toolbox:
         self._tools = {tool.name: tool for tool in (*plain, *stateful)}
         self._stateful = {tool.name for tool in stateful}
         self._played: list[Action] = []
-        self.schemas: list[ToolSchema] = [_schema(tool) for tool in self._tools.values()]
+        self.schemas: list[ToolSchema] = [
+            _known_schema(tool) if isinstance(tool, Hashable) else _schema(tool)
+            for tool in self._tools.values()
+        ]
 
     def _fresh(self) -> list[Tool]:
         return [as_tool(tool) for tools in self._sets for tool in tools.fresh()]
@@ -188,13 +191,15 @@ def _key(action: Action) -> str:
     return "".join(str(action).split())
 
 
-@lru_cache(maxsize=256)
 def _schema(tool: Tool) -> ToolSchema:
     """Without `"strict": false`, which some servers don't know."""
     schema = tool.schema.copy()
     if not schema.get("strict"):
         schema.pop("strict", None)
     return schema
+
+
+_known_schema = lru_cache(maxsize=256)(_schema)
 
 
 def _parameters(tool: Tool, required: bool = False) -> list[str]:

@@ -203,6 +203,8 @@ def _higher_roots(polynomial: Polynomial) -> list[Number]:
             guesses[k], moved = guess - step, max(moved, size_of(step) / (size_of(guess) or 1))
         if moved < 1e-13:
             break
+    if not all(map(cmath.isfinite, guesses)):
+        raise Undecidable("the roots are beyond the range of a float")
     if all(isinstance(c, int | Fraction) for c in polynomial):
         for guess in guesses:
             for denominator in (1, 12, 1000):
