@@ -23,6 +23,7 @@ SLOTS = 8
 """Requests served at once. A slot keeps its last prompt, so roles don't evict each other's."""
 CONTEXT_TOKENS = 8192
 _RELEASE_SECONDS = 5
+_THREADS, _SLOT_TOKENS = "THINKPAUSE_THREADS", "THINKPAUSE_SLOT_TOKENS"
 _DEFAULTS = {"max_tokens": 512, "timeout": 900.0}
 
 
@@ -39,10 +40,10 @@ _engines: dict[str, Future[_Engine]] = {}
 _engines_lock = threading.Lock()
 
 
-def _threads() -> int | None:
-    chosen = os.environ.get("THINKPAUSE_THREADS")
+def _setting(variable: str) -> int | None:
+    chosen = os.environ.get(variable)
     if chosen and not (chosen.isdecimal() and int(chosen) > 0):
-        raise InputError(f"THINKPAUSE_THREADS should be a whole number above 0, not '{chosen}'")
+        raise InputError(f"{variable} should be a whole number above 0, not '{chosen}'")
     return int(chosen) if chosen else None
 
 
@@ -59,9 +60,11 @@ def _start(name: str) -> _Engine:
     key = secrets.token_hex(16)
     params.api_keys = [key]
     params.n_ctx, params.n_parallel, params.kv_unified = CONTEXT_TOKENS, SLOTS, True
+    if own := _setting(_SLOT_TOKENS):
+        params.n_ctx, params.kv_unified = own * SLOTS, False
     params.endpoint_slots = True
     params.cache_ram_mib, params.verbosity, params.ui, params.warmup = 0, -1, False, False
-    if threads := _threads():
+    if threads := _setting(_THREADS):
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
     try:
         return _Engine(xllamacpp.Server(params), key)
@@ -90,7 +93,8 @@ class EmbeddedClient(EndpointClient):
         super().__init__(settings.model_copy(update=_DEFAULTS | given))
         self._name = settings.model or weights.DEFAULT
         self.label = weights.validate(self._name)
-        _threads()
+        for variable in (_THREADS, _SLOT_TOKENS):
+            _setting(variable)
 
     @property
     def address(self) -> str:
