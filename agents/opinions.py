@@ -2,30 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, Literal, get_args
-
-from pydantic import BaseModel, Field
+from typing import Any, get_args
 
 from thinkpause.agents.case import Case, step_text
 from thinkpause.agents.loose_json import find_json
 from thinkpause.agents.replies import split_reasoning
 from thinkpause.events import Review
 from thinkpause.findings import Code, Finding
-
-
-class StepScore(BaseModel):
-    step: int
-    score: int = Field(ge=0, le=10)
-    kind: Literal["logic", "sign", "variable", "formula", "plausibility"] = "logic"
-    quote: str = ""
-    reason: str = ""
-
-
-class Scores(BaseModel):
-    """The shape that a model is asked for."""
-
-    steps: list[StepScore] = Field(min_length=1)
-
 
 _YES = r"approved?|pass(?:ed)?|correct|ok|true|valid|yes|lgtm|正确|通过"
 _NO = r"reject(?:ed)?|fail(?:ed)?|incorrect|wrong|false|invalid|错误|不正确|不通过"
@@ -59,11 +42,11 @@ def read_opinion(reply: Any, case: Case, threshold: float, must_quote: bool) -> 
         return review.model_copy(update={"findings": findings, "verdict": "fail"})
     if review.verdict == "fail":
         findings += (_objection({"reason": review.detail}, case, False),)
-    checked = review.checked or (_new(case) if review.verdict == "pass" else ())
+    checked = review.checked or (under_review(case) if review.verdict == "pass" else ())
     return review.model_copy(update={"findings": findings, "checked": checked})
 
 
-def _new(case: Case) -> tuple[int, ...]:
+def under_review(case: Case) -> tuple[int, ...]:
     return tuple(step.index for step in case.new_steps if step_text(step))
 
 
@@ -137,7 +120,7 @@ def _read_scores(entries: list[Any], case: Case, threshold: float, must_quote: b
             index = findings[-1].step
         if index is not None and 0 <= index < len(case.steps):
             scores[index] = min(score, scores.get(index, score))
-    checked = tuple(index for index in _new(case) if index in scores)
+    checked = tuple(index for index in under_review(case) if index in scores)
     if not findings and (dismissed or not checked):
         raise dismissed or Unusable("it scored none of the steps under review")
     return _review(findings, case).model_copy(update={"scores": scores, "checked": checked})

@@ -12,10 +12,11 @@ from autogen_core import CancellationToken
 
 from thinkpause.agents import views
 from thinkpause.agents.case import Case
-from thinkpause.agents.opinions import Scores, Unusable, read_opinion
+from thinkpause.agents.opinions import Unusable, read_opinion, under_review
 from thinkpause.agents.prompting import briefing, built_in
 from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.role import BuiltInRole
+from thinkpause.agents.scoresheet import scoresheet
 from thinkpause.agents.voice import Speaker, Voice
 from thinkpause.errors import InputError, ModelError
 from thinkpause.events import Review, Step
@@ -83,7 +84,8 @@ class Verifier(BuiltInRole):
         instructions = built_in("verifier") if self._prompt is None else self._prompt
         room = None if case.budget is None else case.budget - estimate(instructions) - 10
         prompt = briefing(instructions, views.render(seen, room))
-        reply = await voice.ask(self.name, prompt, seen, json_output=Scores)
+        shape = scoresheet(tuple(index + 1 for index in under_review(seen)), self.threshold)
+        reply = await voice.ask(self.name, prompt, seen, json_output=shape)
         return read_opinion(reply, seen, self.threshold, must_quote=voice.client is not None)
 
     async def _second_solution(self, voice: Voice, case: Case) -> Review:

@@ -5,9 +5,10 @@ import pytest
 from autogen_agentchat.agents import AssistantAgent, UserProxyAgent
 from autogen_agentchat.conditions import MaxMessageTermination, TextMentionTermination
 from autogen_agentchat.teams import RoundRobinGroupChat
+from jsonschema import Draft202012Validator
 from runs import PROBLEM, RIGHT, WRONG, events, kinds, solve, text_of
 
-from thinkpause import Finding, InputError, ScriptedClient, Solver, Verifier, final_only
+from thinkpause import Finding, InputError, ScriptedClient, Solver, Verifier, final_only, open_model
 
 MISREAD = "13 + 6 = 19\nFinal Answer: 19"
 
@@ -30,6 +31,25 @@ async def test_a_model_catches_what_symbols_cannot():
     assert "Proved: 13 + 6 = 19" in text_of(judge.prompts[0])
     assert result.usage["verifier"].calls == 3
     assert "repair" in [pause.trigger for pause in result.pauses]
+
+
+async def test_the_schema_allows_only_reviews_that_can_be_used(endpoint):
+    def entry(step, score=10, **grounds):
+        return {"step": step, "score": score, **grounds}
+
+    server = endpoint([FINE, scores(entry(3), entry(4))])
+    judge = Verifier(open_model("m", base_url=server.url), trigger="every(2)", threshold=6)
+    await solve([f"There are 13 rows.\nEach has 6.\n{RIGHT}"], verifiers=[judge])
+    schema = server.requests[1]["response_format"]["json_schema"]["schema"]
+
+    def allows(*entries):
+        return Draft202012Validator(schema).is_valid({"steps": list(entries)})
+
+    assert allows(entry(3, 6), entry(4))
+    assert allows(entry(3, 5, kind="logic", quote="13 * 6", reason="No."), entry(4))
+    assert not allows(entry(3, 5), entry(4))
+    assert not allows(entry(1), entry(2))
+    assert not allows(entry(3))
 
 
 @pytest.mark.parametrize(("threshold", "faults"), [(8, 1), (7, 0)])
