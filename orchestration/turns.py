@@ -17,6 +17,8 @@ class Turns:
     def __init__(self, state: State) -> None:
         self._state = state
         self._broken = self._overflows = 0
+        self._resuming = False
+        """True from an interruption until the Solver writes a step that is new."""
 
     async def moves(self) -> AsyncGenerator[Move, None]:
         """What is queued, or else one reply of the Solver."""
@@ -25,12 +27,12 @@ class Turns:
             while state.queue:
                 yield state.queue.popleft()
             return
-        resuming = state.interrupted
+        self._resuming |= state.interrupted
         self._prepare()
         prompt = await state.prompter.next(state.case())
         try:
             reply = solver.turn(prompt, state.case(), state.toolbox, state.settings.stream)
-            async with aclosing(reply), aclosing(self._within_limits(reply, resuming)) as moves:
+            async with aclosing(reply), aclosing(self._within_limits(reply)) as moves:
                 async for move in moves:
                     self._overflows = 0
                     yield move
@@ -51,14 +53,12 @@ class Turns:
             state.log(notice)
         state.interrupted = False
 
-    async def _within_limits(
-        self, reply: AsyncGenerator[Move, None], resuming: bool
-    ) -> AsyncGenerator[Move, None]:
+    async def _within_limits(self, reply: AsyncGenerator[Move, None]) -> AsyncGenerator[Move, None]:
         """A reply's moves, without steps that it only repeats or that are past the cap."""
         state, limits = self._state, self._state.limits
         before = len(state.transcript.steps)
         # Asked to go on, a model often first repeats steps that still stand.
-        repeats = [step.text for step in state.transcript.steps] if resuming else []
+        repeats = [step.text for step in state.transcript.steps] if self._resuming else []
         last_thought = ""
         async for move in reply:
             if isinstance(move, Remark) and move.kind == "reasoning":
@@ -74,7 +74,7 @@ class Turns:
             if plain and move.text in repeats:
                 del repeats[: repeats.index(move.text) + 1]
                 continue
-            repeats = []
+            repeats, self._resuming = [], False
             if move.action and state.toolbox.lacks_input(state.toolbox.resolve(move.action)):
                 yield Remark("malformed", f"The action {move.action.tool} had no input.")
                 return

@@ -49,6 +49,11 @@ async def test_steps_that_a_reply_only_repeats_are_not_added_again():
     assert len(result.steps) == 3
 
 
+async def test_a_solver_that_only_ever_repeats_the_standing_steps_ends_as_a_loop():
+    result, client = await solve([f"There are 13 rows.\n{WRONG}", *["There are 13 rows."] * 50])
+    assert (result.status, len(result.steps), len(client.prompts)) == ("loop", 1, 4)
+
+
 async def test_the_ladder_follows_a_slip_that_moves_down():
     replies = [
         WRONG,
