@@ -22,7 +22,7 @@ from thinkpause.tools.maths.functions import (
 )
 from thinkpause.tools.maths.readings import branches
 from thinkpause.tools.reader.printing import show_value
-from thinkpause.tools.reader.tree import Exact, Node
+from thinkpause.tools.reader.tree import ATOMS, Exact, Node
 
 Point = Mapping[str, Number]
 _CONSTANTS: dict[str, Number] = {"π": math.pi, "e": math.e, "i": 1j, "∞": math.inf}
@@ -142,6 +142,9 @@ class _Evaluator:
             return arrays.determinant(*args)
         if node.name == "cross":
             return arrays.cross(*args)
+        if node.name == "mod" and node.args[0].has("div", "pow", *ATOMS):
+            # `3^-1 mod 19` is an inverse, and no remainder of a third.
+            args[0] = integer(scalar(args[0]))
         if node.name == "abs" and isinstance(args[0], tuple):
             return power(scalar(arrays.multiply(args[0], args[0])), Fraction(1, 2))
         return self._charged(FUNCTIONS[node.name](*map(scalar, args)))

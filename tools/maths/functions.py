@@ -153,7 +153,11 @@ def _log(value: Number, base: Number | None = None) -> Number:
 
 
 def _modulo(value: Number, modulus: Number) -> Number:
-    """Of whole numbers only, since `3^-1 mod 19` is no remainder of a third."""
+    if modulus == 0:
+        raise Undefined("division by zero")
+    if isinstance(value, int | Fraction) and isinstance(modulus, int | Fraction):
+        return bounded(value % modulus)
+    # Next to a multiple of the modulus, a rounding error would change the whole result.
     return integer(value) % integer(modulus)
 
 
