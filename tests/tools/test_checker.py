@@ -60,7 +60,24 @@ def test_a_patch_writes_the_right_value_in_the_writers_style(step, value, patch)
         ("", ["$\\int_0^2 (2x+2)\\,dx = 8 + C$"], "$\\int_0^2 (2x+2)\\,dx = 8$"),
         ("", ["13 * 6 = 78", "Final Answer: 76"], "Final Answer: 78"),
         ("Solve x^2 = 9.", ["x = 3"], None),
-        ("Expand (x + 3)^2.", ["(x + 3)^2 = x^2 + 9"], None),
+        ("Expand (x + 3)^2.", ["(x + 3)^2 = x^2 + 9"], "(x + 3)^2 = x^2 + 6x + 9"),
+        ("Expand (a - b)^2.", ["(a - b)^2 = a^2 + b^2"], "(a - b)^2 = a^2 - 2ab + b^2"),
+        ("Simplify 2(3 - x) + 1.", ["2(3 - x) + 1 = 6 - 2x"], "2(3 - x) + 1 = 7 - 2x"),
+        ("Solve 11(x + 26) = 6x + 116.", ["11x + 276 = 6x + 116"], "11x + 286 = 6x + 116"),
+        ("Solve 3x + 4x + 5 = 40.", ["\\[ 8x + 5 = 40 \\]"], "\\[ 7x + 5 = 40 \\]"),
+        ("Solve 3(x + 2) = 12.", ["x + 2 = 12"], "x + 2 = 4"),
+        ("Solve 3x + 5 = 2x + 9.", ["3x = 2x + 9"], None),
+        ("Factor x^2 + 5x + 6.", ["x^2 + 5x + 6 = (x + 1)(x + 6)"], None),
+        (
+            "X and Y are independent.",
+            ["Var(2X - 3Y) = 2Var(X) + 3Var(Y)"],
+            "Var(2X - 3Y) = 4 Var(X) + 9 Var(Y)",
+        ),
+        (
+            "X and Y have the correlation 0.5.",
+            ["Var(2X - 3Y) = 2Var(X) + 3Var(Y)"],
+            "Var(2X - 3Y) = 4 Var(X) + 9 Var(Y) - 12 Cov(X, Y)",
+        ),
     ],
 )
 def test_a_patch_exists_only_where_there_is_one_right_replacement(problem, steps, patch):

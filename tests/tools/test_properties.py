@@ -1,14 +1,16 @@
 """Seeded property tests of the reader and the checks."""
 
 from fractions import Fraction
+from math import prod
 
-from hypothesis import given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from thinkpause.errors import ToolError
 from thinkpause.tools.checker import check
 from thinkpause.tools.grading import final_answer, grade
 from thinkpause.tools.maths.evaluate import same, value_of
+from thinkpause.tools.maths.polynomials import monomials
 from thinkpause.tools.operations import OPERATIONS, check_complete, check_operation, sub_goal
 from thinkpause.tools.reader import symbols
 from thinkpause.tools.reader.statements import read_expression
@@ -99,6 +101,24 @@ def test_a_planted_slip_is_found_at_its_step(solution, style, data):
         written(style, left, right + slip * (i == at)) for i, (left, right) in enumerate(lines)
     ]
     assert check(problem, steps).first_error == at
+
+
+@settings(seeded, suppress_health_check=[HealthCheck.filter_too_much])
+@given(trees)
+def test_a_polynomial_multiplied_out_keeps_its_value(tree):
+    point = {"x": Fraction(7, 3), "y": -2, "z": Fraction(1, 5)}
+    found = monomials(tree)
+    assume(found is not None)
+    total = sum(size * prod(point[name] for name in key) for key, size in found.items())
+    assert total == value_of(tree, point)
+
+
+@seeded
+@given(st.integers(2, 40), st.integers(1, 99), st.integers(1, 99), st.sampled_from("+-"), styles)
+def test_a_slip_in_multiplying_out_is_patched_with_the_right_product(a, b, slip, sign, style):
+    problem, other = f"Solve {a}(x {sign} {b}) = x + 10007.", "x + 10007"
+    finding = check(problem, [style.format(f"{a}x {sign} {a * b + slip}", other)]).findings[0]
+    assert finding.patch == style.format(f"{a}x {sign} {a * b}", other)
 
 
 OPERANDS = "0 1 2 10 3.5 1,000 1e308 x y f(x) a_1 P(A) Var(X) e i sin log km hours 万 个 8:30 ² ½"

@@ -8,9 +8,10 @@ from thinkpause.tools.absolute import size_of
 from thinkpause.tools.checks import entailment
 from thinkpause.tools.checks.arithmetic import allowance_for
 from thinkpause.tools.checks.chains import connection, last_statement
-from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
+from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
 from thinkpause.tools.checks.entailment import Premise
 from thinkpause.tools.checks.evidence import difference_text, point_text
+from thinkpause.tools.checks.expansions import multiplied_out
 from thinkpause.tools.checks.meanings import as_tree
 from thinkpause.tools.checks.patches import with_value
 from thinkpause.tools.checks.rounding import agree
@@ -240,9 +241,21 @@ def _refutation(claim: Claim, sources: list[Premise], point: Point) -> Finding:
         code, hint = "sign", "moved"
     else:
         code, hint = "algebra", "put_back" if claim.subject and not right.free else "follow"
-    true = _only_value(left, sources, point) if not right.free else None
-    fix = None if true is None else with_value(claim, right, true, exactly=True)
+    fix = _expansion(claim, source) if len(sources) == 1 else None
+    true = _only_value(left, sources, point) if not (fix or right.free) else None
+    if true is not None:
+        fix = with_value(claim, right, true, exactly=True)
     return refute(claim, code, evidence, hint=hint, fix=fix)
+
+
+def _expansion(claim: Claim, source: Premise) -> Fix | None:
+    """One side stands as it was, and the other was multiplied out with a slip."""
+    before, after = (source.relation.left, source.relation.right), claim.sides[:2]
+    for kept, other in ((0, 1), (1, 0)):
+        if identical(before[kept], after[kept]):
+            old, new = before[other], after[other]
+            return multiplied_out(claim, old, new, keep=after[1].end, one_slip=True)
+    return None
 
 
 def _mishandled_term(source: Premise, zero: Node) -> Node | None:

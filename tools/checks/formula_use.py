@@ -8,6 +8,7 @@ from itertools import permutations
 from thinkpause.findings import Finding
 from thinkpause.tools.checks import entailment
 from thinkpause.tools.checks.contract import Confirmed, Fix, Outcome, reads, refute
+from thinkpause.tools.checks.expansions import multiplied_out
 from thinkpause.tools.checks.formula_names import (
     in_letters,
     letter_values,
@@ -177,7 +178,8 @@ def table_identity(claim: Claim, known: Ledger) -> Iterator[Outcome]:
         if slip := sign_slip(right, partial(_is_same, pattern=expected)):
             yield refute_sign(claim, slip.term, evidence, keep=right.end, value=str(expected))
         else:
-            yield refute(claim, "formula", evidence, at=right, fix=Fix(str(expected)))
+            fix = multiplied_out(claim, left, right, keep=right.end) or Fix(str(expected))
+            yield refute(claim, "formula", evidence, at=right, fix=fix)
 
 
 def _against_givens(

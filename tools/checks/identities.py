@@ -7,6 +7,7 @@ from thinkpause.tools.checks import entailment
 from thinkpause.tools.checks.chains import Link, bridge, links, only_rewrites
 from thinkpause.tools.checks.contract import Confirmed, Outcome, reads, refute
 from thinkpause.tools.checks.evidence import difference_text
+from thinkpause.tools.checks.expansions import multiplied_out
 from thinkpause.tools.checks.meanings import applied, definition_of
 from thinkpause.tools.checks.signs import refute_sign, sign_hint, sign_slip
 from thinkpause.tools.ledger import Ledger
@@ -97,7 +98,7 @@ def _judge(claim: Claim, known: Ledger, link: Link) -> Iterator[Outcome]:
         yield "two_readings"
     elif not _is_conditional(forms, known, left):
         known.notes.add("false identity", claim)
-        yield _refutation(claim, link, left, right, "formula" if moments else "algebra")
+        yield _refutation(claim, known, link, left, right, "formula" if moments else "algebra")
 
 
 def _verdict(left: Node, right: Node) -> bool | None:
@@ -195,7 +196,9 @@ def _resembles(left: Node, right: Node) -> bool:
     return len(shared) > 1 or (bool(shared) and len(terms(left)) > len(terms(right)) + 1)
 
 
-def _refutation(claim: Claim, link: Link, left: Node, right: Node, code: Code) -> Finding:
+def _refutation(
+    claim: Claim, known: Ledger, link: Link, left: Node, right: Node, code: Code
+) -> Finding:
     values = difference_text(branches(left)[0], branches(right)[0])
     evidence = f"{link.worked} is not {claim.quote(link.right)}{values}"
     if slip := sign_slip(link.right, lambda tree: identical(left, tree) is True):
@@ -206,7 +209,9 @@ def _refutation(claim: Claim, link: Link, left: Node, right: Node, code: Code) -
     ):
         return refute_sign(claim, slip.term, evidence, keep=link.right.end, value=str(slip.mended))
     hint = "calculus" if left.has("derivative") else code
-    return refute(claim, code, evidence, at=link.right, hint=hint, look_at=link.worked)
+    # Not `left`, which may lack a covariance that the writer is allowed to leave out.
+    fix = multiplied_out(claim, applied(link.left, known), link.right, keep=link.right.end)
+    return refute(claim, code, evidence, at=link.right, hint=hint, look_at=link.worked, fix=fix)
 
 
 def is_indefinite(tree: Node) -> bool:
