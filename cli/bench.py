@@ -114,7 +114,8 @@ def bench_command(
             scores.append((Path(file).name, layer.value, score))
     if as_json:
         for name, scored, score in scores:
-            print_json({"set": name, "layers": scored, **asdict(score), "f1": score.f1})
+            figures = {**asdict(score), "f1": score.f1, **score.intervals}
+            print_json({"set": name, "layers": scored, **figures})
     else:
         _table(scores)
     raise typer.Exit(max(statuses))

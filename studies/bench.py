@@ -5,6 +5,7 @@ from typing import Literal
 
 from thinkpause.findings import CheckResult
 from thinkpause.studies.bench_sets import Labelled
+from thinkpause.studies.statistics import wilson
 
 Outcome = Literal["located", "missed", "misplaced", "left alone", "false alarm"]
 
@@ -38,6 +39,14 @@ class Score:
         self.steps += result.steps
         self.steps_checked += result.steps_checked
         return outcome
+
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]]:
+        """The 95% Wilson interval of each share, from 0 to 1."""
+        return {
+            "located_interval": wilson(self.located, self.wrong),
+            "left_alone_interval": wilson(self.left_alone, self.clean),
+        }
 
     @property
     def f1(self) -> float | None:

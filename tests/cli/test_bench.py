@@ -47,6 +47,12 @@ def test_misses_and_false_alarms_are_listed_on_request(run):
     assert "accused step 0 [arithmetic]: 3 * 3 is 9, not 8" in alarms and "Half" not in alarms
 
 
+def test_json_gives_each_share_its_interval(run):
+    score = json.loads(run("--json", rows=ROWS[:3]).stdout)
+    assert score["located_interval"] == pytest.approx([0.0945, 0.9055], abs=1e-4)
+    assert score["left_alone_interval"] == pytest.approx([0.2065, 1], abs=1e-4)
+
+
 def test_the_two_parts_make_the_whole(run):
     parts = [json.loads(run("--json", "--part", part).stdout) for part in ("tuning", "aside")]
     assert sum(part["wrong"] + part["clean"] for part in parts) == 4
