@@ -190,12 +190,14 @@ def _parsed(kind: type[Line], data: bytes, path: Path, where: str) -> Line:
 
 
 def _differences(old: Any, new: Any, name: str = "") -> list[str]:
+    """Not the release: a study goes on after an upgrade, and its report says that it did."""
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         old, new = dict(enumerate(old)), dict(enumerate(new))
     if isinstance(old, Mapping) and isinstance(new, Mapping):
         return [
             difference
             for key in {**old, **new}
+            if key != "release"
             for difference in _differences(old.get(key), new.get(key), f"{name}.{key}")
         ]
     return [] if old == new else [f"{name[1:]} was {str(old)[:60]}, and is now {str(new)[:60]}"]

@@ -53,6 +53,11 @@ class Report:
         ]
         if finished < planned:
             lines.append(f"Incomplete: {finished} of {planned} results.")
+        if len(releases := dict.fromkeys(result.release for result in self.results)) > 1:
+            lines.append(
+                f"Run with thinkpause {' and '.join(releases)}, whose checks may differ. "
+                "For results of one release, use a new --out with this study's --cache."
+            )
         if self.scripted:
             lines.append("Scripted replies: these are not a model's results.")
         return lines
@@ -118,13 +123,14 @@ def _markdown(table: Table) -> str:
 
 
 def _flat(result: Result) -> dict[str, Any]:
-    nested = {"version", "pauses", "findings", "usage", "plant", "traces"}
+    nested = {"version", "pauses", "findings", "usage", "plant", "traces", "release"}
     row = result.model_dump(exclude=nested) | result.total.model_dump()
     row |= {"pauses": sum(result.pauses.values()), "findings": sum(result.findings.values())}
     for role, usage in result.usage.items():
         row |= {f"{role}_{name}": n for name, n in usage.model_dump(exclude={"estimated"}).items()}
     planted = result.plant.model_dump() if result.plant else {}
-    return row | {f"plant_{name}": value for name, value in planted.items()}
+    row |= {f"plant_{name}": value for name, value in planted.items()}
+    return row | {"release": result.release}
 
 
 def _csv(records: Iterable[dict[str, Any]]) -> str:

@@ -107,6 +107,8 @@ class Result(Record):
     paid_tokens: int = 0
     """Tokens that no other arm had paid for yet."""
     plant: Behaviour | None = None
+    release: str = "0.1.0"
+    """Of the thinkpause that ran it. The first release did not record this."""
     traces: tuple[Annotated[str, Field(pattern=r"^traces/[\w-]+/[\w-]+\.jsonl$")], ...] = ()
 
     @property

@@ -26,6 +26,7 @@ from thinkpause.studies.results import Attempt, Result, Trace, score
 from thinkpause.studies.strategies import OpenClient, Trial, team_config
 
 Outcome = tuple[Result, Sequence[Trace]]
+_RELEASE = version("thinkpause")
 _FILES = ("prompt_file", "examples_file", "documents", "formulas")
 
 
@@ -55,7 +56,7 @@ class Worker:
 
     def describe(self, arm: Arm) -> dict[str, Any]:
         """All that decides the arm's results. Building its team also finds bad settings early."""
-        described: dict[str, Any] = {"release": version("thinkpause"), **arm.search.model_dump()}
+        described: dict[str, Any] = {"release": _RELEASE, **arm.search.model_dump()}
         if self.recorded or arm.search.strategy == "checker":
             return described | {"recorded": self.recorded}
         models = []
@@ -80,7 +81,8 @@ class Worker:
             cause = redact(f"{type(error).__name__}: {error}")
             attempt = Attempt(End(status="model_error", detail=cause))
         result = score(problem, arm.name, repeat, attempt)
-        update: dict[str, Any] = {"paid_tokens": sum(a.paid_tokens for a in trial.accounts)}
+        paid = sum(account.paid_tokens for account in trial.accounts)
+        update: dict[str, Any] = {"paid_tokens": paid, "release": _RELEASE}
         if arm.search.strategy == "checker" and result.error is None:
             update |= {"status": "checked", "answer": None}
         # A run outlives the failure of a verifier's model, but is then not the arm as designed.

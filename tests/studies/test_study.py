@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -277,6 +278,19 @@ def test_a_study_of_the_first_format_is_read(first_format):
     assert {name: arm.accuracy for name, arm in report.arms.items()} == {"symbolic": 1}
     assert report.results[0].findings == {"arithmetic": 1}
     assert "step retracted" in report.path.read_text("utf-8")
+
+
+def test_a_study_that_the_first_release_left_unfinished_goes_on_from_its_cache(tmp_path):
+    out = shutil.copytree(Path(__file__).with_name("samples") / "format-1-killed", tmp_path / "old")
+    client = solver()
+    report = study(out, client, sums(2), ["symbolic"]).run()
+    assert client.prompts == []
+    now = version("thinkpause")
+    assert [(r.id, r.correct, r.release) for r in report.results] == [
+        ("p10", True, "0.1.0"),
+        ("p11", True, now),
+    ]
+    assert f"Run with thinkpause 0.1.0 and {now}" in str(report)
 
 
 @pytest.mark.parametrize("name", ["study.json", "results.jsonl"])
