@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,14 +12,17 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from thinkpause.errors import InputError
+from thinkpause.events import Start
 from thinkpause.findings import Record
 from thinkpause.models.cache import digest
-from thinkpause.orchestration.trace import write_trace
+from thinkpause.orchestration.trace import read_trace, write_trace
 from thinkpause.storage import require_version, write_atomically
 from thinkpause.studies.problems import Problem
 from thinkpause.studies.results import VERSION, Result, Trace
 
 Line = TypeVar("Line", bound=BaseModel)
+IN_EFFECT = "run_in_effect"
+"""Where an arm's settings hold `[run]` with the model's own defaults filled in."""
 
 
 class ArmRecord(Record):
@@ -81,7 +84,7 @@ class Folder:
         finished = [result for result in self.results.values() if result.error is None]
         arms, ids = {r.arm for r in finished}, {str(r.id) for r in finished}
         for name in arms & set(manifest.arms):
-            old, new = self.manifest.arms[name].settings, manifest.arms[name].settings
+            old, new = self._settings_of(name), manifest.arms[name].settings
             if changed := _differences(old, new):
                 raise self._mixing(f"the arm '{name}' ran with other settings ({changed[0]})")
         for problem in problems:
@@ -103,6 +106,20 @@ class Folder:
         )
         self.save_problems()
         self.regrade(everything=False)
+
+    def _settings_of(self, arm: str) -> dict[str, Any]:
+        """Release 0.1.0 kept the run settings in effect only in the traces."""
+        settings = self.manifest.arms[arm].settings
+        if IN_EFFECT in settings or "run" not in settings:
+            return settings
+        for name in (name for r in self.results.values() if r.arm == arm for name in r.traces):
+            with suppress(InputError):
+                for start in read_trace(self.path / name)[:1]:
+                    if isinstance(start, Start) and start.settings.keys() >= settings["run"].keys():
+                        return settings | {
+                            IN_EFFECT: {k: start.settings[k] for k in settings["run"]}
+                        }
+        return settings
 
     def _mixing(self, reason: str) -> InputError:
         return InputError(
@@ -197,7 +214,7 @@ def _differences(old: Any, new: Any, name: str = "") -> list[str]:
         return [
             difference
             for key in {**old, **new}
-            if key != "release"
+            if key != "release" and (key != IN_EFFECT or key in old)
             for difference in _differences(old.get(key), new.get(key), f"{name}.{key}")
         ]
     return [] if old == new else [f"{name[1:]} was {str(old)[:60]}, and is now {str(new)[:60]}"]

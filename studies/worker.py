@@ -21,6 +21,7 @@ from thinkpause.redaction import redact
 from thinkpause.settings import ModelSettings
 from thinkpause.storage import write_atomically
 from thinkpause.studies.arms import Arm
+from thinkpause.studies.folder import IN_EFFECT
 from thinkpause.studies.problems import Problem
 from thinkpause.studies.results import Attempt, Result, Trace, score
 from thinkpause.studies.strategies import OpenClient, Trial, team_config
@@ -66,8 +67,9 @@ class Worker:
             return self.client(settings)
 
         config = team_config(arm)
-        build_team(config, open_client=noting)
+        team = build_team(config, open_client=noting)
         described |= _public(config.model_dump(exclude={"study"})) | {"models": models}
+        described[IN_EFFECT] = team.settings.model_dump()
         described["matched"] = arm.matched and self.describe(arm.matched)
         return dict(json.loads(json.dumps(described, default=str), object_hook=_redacted))
 

@@ -123,9 +123,12 @@ def test_the_tree_keeps_sound_steps_and_goes_back_when_a_node_is_spent(run):
     assert "376" not in str(client.prompts)
 
 
-def test_sham_asks_once_and_retracts_nothing(run):
+@pytest.mark.parametrize("embedded", [False, True])
+@pytest.mark.parametrize("settings", [{}, {"warnings": False}])
+def test_sham_asks_once_and_retracts_nothing(run, embedded, settings):
     client = ScriptedClient([RIGHT, "Final Answer: 999"])
-    (result,) = run(["sham"], client).results
+    client.embedded = embedded
+    (result,) = run(["sham"], client, config=PATCHING.merged({"run": settings})).results
     assert (result.answer, result.retractions) == ("999", 0)
     assert "Check your work again" in client.prompts[1][-1]["content"]
 
