@@ -127,7 +127,12 @@ def test_a_bad_call_is_refused_before_any_request(study, server, tmp_path, argum
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_a_stopped_study_resumes_with_nothing_lost_or_doubled(study, flags, server, tmp_path, how):
     arguments = ["sums.csv", "--arms", "cot,react", "--concurrency", "1"]
-    command = [sys.executable, "-c", "from thinkpause.cli.main import main; main()", "study"]
+    # A test run that a shell put in the background would hand down an ignored SIGINT.
+    program = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
+        "from thinkpause.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", program, "study"]
     server.stalls_at = 4
     with subprocess.Popen(
         [*command, *flags, *arguments], stderr=subprocess.PIPE, text=True, start_new_session=True
