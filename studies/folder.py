@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, Field, ValidationError
 
 from thinkpause.errors import InputError
-from thinkpause.events import Start
+from thinkpause.events import Event, Start
 from thinkpause.findings import Record
 from thinkpause.models.cache import digest
 from thinkpause.orchestration.trace import read_trace, write_trace
@@ -112,13 +112,10 @@ class Folder:
         settings = self.manifest.arms[arm].settings
         if IN_EFFECT in settings or "run" not in settings:
             return settings
-        for name in (name for r in self.results.values() if r.arm == arm for name in r.traces):
-            with suppress(InputError):
-                for start in read_trace(self.path / name)[:1]:
-                    if isinstance(start, Start) and start.settings.keys() >= settings["run"].keys():
-                        return settings | {
-                            IN_EFFECT: {k: start.settings[k] for k in settings["run"]}
-                        }
+        names = (name for r in self.results.values() if r.arm == arm for name in r.traces)
+        for start in (first for name in names for first in self.trace(name)[:1]):
+            if isinstance(start, Start) and start.settings.keys() >= settings["run"].keys():
+                return settings | {IN_EFFECT: {key: start.settings[key] for key in settings["run"]}}
         return settings
 
     def _mixing(self, reason: str) -> InputError:
@@ -148,6 +145,13 @@ class Folder:
             file.flush()
             os.fsync(file.fileno())
         self.results[result.key] = result
+
+    def trace(self, name: str) -> Sequence[Event]:
+        """Empty if it is lost or damaged, which must not cost the report or the study."""
+        try:
+            return read_trace(self.path / name)
+        except (InputError, OSError):
+            return []
 
     def ordered(self) -> list[Result]:
         """By problem, repeat and arm, whatever the order they finished in."""

@@ -5,13 +5,10 @@ import io
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from thinkpause.errors import InputError
-from thinkpause.events import Event
-from thinkpause.orchestration.trace import read_trace
 from thinkpause.redaction import printable
 from thinkpause.storage import write_atomically
 from thinkpause.studies.folder import Folder
@@ -96,15 +93,8 @@ class Report:
             problems=self._folder.problems,
             rows=rows,
             plot=plot(list(self.arms.values())),
-            trace=self._trace,
+            trace=self._folder.trace,
         )
-
-    def _trace(self, name: str) -> Sequence[Event]:
-        """A lost trace costs its own view, not the report."""
-        try:
-            return read_trace(self._folder.path / name)
-        except (InputError, OSError):
-            return []
 
 
 def load_report(out: str | os.PathLike[str]) -> Report:
