@@ -22,6 +22,9 @@ from thinkpause.tools.solver_tools import maths_tools
 LONGEST_OBSERVATION = 1000
 # The maths tools stop their own worker at the limit, and need a moment to say so.
 _GRACE = 5.0
+# A small model copies this word from the form `Action: tool[input]`.
+_PLACEHOLDER = "tool"
+_INNER_CALL = re.compile(r"\s*([\w.-]+)\s*[\[(](.*)[\])]\s*", re.DOTALL)
 
 
 @runtime_checkable
@@ -107,6 +110,9 @@ class Toolbox:
         """`action` with the tool's name as it is registered."""
         names = {name.lower(): name for name in self._tools}
         name = action.tool if action.tool in self._tools else names.get(action.tool.lower())
+        wrapped = name is None and action.tool.lower() == _PLACEHOLDER
+        if wrapped and (inner := _INNER_CALL.fullmatch(action.text)) and inner[1].lower() in names:
+            return Action(tool=names[inner[1].lower()], arguments=inner[2])
         return action.model_copy(update={"tool": name or action.tool})
 
     def has(self, name: str) -> bool:
@@ -165,6 +171,8 @@ class Toolbox:
             if not self._tools:
                 raise ToolError("unknown_tool", "there are no tools", "work it out yourself")
             reason, _, advice = unknown("tool", action.tool, list(self._tools)).partition("; ")
+            if action.tool.lower() == _PLACEHOLDER:
+                advice = "write " + " or ".join(f"Action: {name}[...]" for name in self._tools)
             raise ToolError("unknown_tool", reason, advice)
         token = CancellationToken()
         arguments = _arguments(tool, action.arguments)
