@@ -145,8 +145,9 @@ class Panel:
             return None
         if any(review.verdict == "fail" for review in case.reviews):
             return "escalation"
-        # A model that reviews at the answer alone sees the mended step then.
-        waits = layer.kind == "model" and layer.verifier.asks_a_model and not layer.verifier.trigger
+        # One that reviews at the answer alone sees the mended step then.
+        by_default = layer.verifier.asks_a_model and not layer.verifier.trigger
+        waits = layer.kind == "model" and (by_default or layer.trigger is triggers.final_only)
         again = layer.key in self._objectors and not waits
         return layer.trigger(case) or ("repair" if again else None)
 

@@ -33,6 +33,18 @@ async def test_a_model_catches_what_symbols_cannot():
     assert "repair" in [pause.trigger for pause in result.pauses]
 
 
+@pytest.mark.parametrize("trigger", [final_only, "final_only"])
+async def test_a_verifier_of_answers_is_not_shown_a_retry_before_its_answer(trigger):
+    seen = []
+
+    async def judge(case):
+        seen.append(case.answer)
+        return [] if case.answer == "78" else [Finding(code="logic", evidence="Not so.")]
+
+    result, _ = await solve([MISREAD, RIGHT], verifiers=[Verifier(judge, trigger=trigger)])
+    assert (seen, result.answer) == (["19", "78"], "78")
+
+
 async def test_the_schema_allows_only_reviews_that_can_be_used(endpoint):
     def entry(step, score=10, **grounds):
         return {"step": step, "score": score, **grounds}
