@@ -24,9 +24,10 @@ async def grounded(case: Case) -> Review:
 def _lack(case: Case, answer: str) -> str | None:
     calls = [(step.action, step) for step in case.steps if step.action and not step.failure]
     # A search that finds nothing repeats what was asked for, which is no evidence.
+    # One that opens a page has found its title, which the text need not repeat.
     read = [
-        text
-        for _, step in calls
+        f"{action.text}\n{text}" if action.tool == "search" else text
+        for action, step in calls
         if not (text := step.full_observation or step.observation or "").startswith("Could not")
     ]
     if any(action.tool == "act" for action, _ in calls):

@@ -101,6 +101,13 @@ def test_an_answer_that_no_observation_has_is_sent_back(run):
     assert report.arms["grounded"].catches.mended == 1
 
 
+def test_the_title_of_a_page_that_was_opened_counts_as_observed(run):
+    row = HOTPOT | {"answer": "Bob Voss", "context": [["Bob Voss", ["Robert Voss is a painter."]]]}
+    replies = ["Action: search[Bob Voss]", "Final Answer: Bob Voss"]
+    (result,) = run(row, ["grounded"], replies)[0].results
+    assert (result.correct, result.findings) == (True, {})
+
+
 def test_a_model_holds_the_answer_against_the_observations(run):
     doubt = '{"steps": [{"step": 2, "score": 0, "quote": "Orlow", "reason": "That is a town."}]}'
     replies = [
