@@ -11,6 +11,7 @@ from thinkpause.agents.prompting import briefing, built_in
 from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.responder import Responder
 from thinkpause.agents.working import Working, formalised, worked
+from thinkpause.checking.figures import figures
 from thinkpause.checking.grading import grade
 from thinkpause.events import Disagreement, Note, Review, Step
 from thinkpause.findings import Finding
@@ -26,6 +27,8 @@ _ORDERS = {
     "formalise": ("formalise", "work", "work_again"),
 }
 MOST_ATTEMPTS = 3
+OTHER_READINGS = "other readings"
+"""In a case's memo, the further numbers of a closing sentence that the answer was picked from."""
 _MOST_OBJECTIONS = 2
 
 
@@ -87,7 +90,7 @@ class Independent:
                 continue
             if agrees := await asyncio.to_thread(same, working.answer, answer):
                 return Review(verdict="pass", checked=(len(case.steps) - 1,), evidence="agreement")
-            if agrees is None:
+            if agrees is None or _could_be_meant(working.answer, case):
                 break
             for other in differing:
                 if await asyncio.to_thread(same, str(other.answer), working.answer):
@@ -123,6 +126,11 @@ class Independent:
             opinion=True,
         )
         return Review(verdict="fail", findings=(doubt,))
+
+
+def _could_be_meant(theirs: str, case: Case) -> bool:
+    """The wrong number may have been picked, or the answer may have several parts."""
+    return any(figures(other) <= figures(theirs) for other in case.memo.get(OTHER_READINGS, ()))
 
 
 def _failed(task: asyncio.Task[Working]) -> bool:

@@ -83,6 +83,13 @@ def quantities(problem: str, steps: Sequence[str]) -> list[Quantity]:
     return found
 
 
+def last_result(problem: str, steps: Sequence[str]) -> float | None:
+    """The size of the last value that a solution calculates."""
+    claims = [sides for step in _read(problem, steps) for sides in step]
+    sums = (sides for sides in reversed(claims) if any(side.ops & _OPERATIONS for side in sides))
+    return next((_size(value_of(sides[-1])) for sides in sums), None)
+
+
 def _reached(problem: str, lines: Sequence[str]) -> set[float]:
     """Every number in a solution, with the value of every part of each calculation."""
     sides = (side for step in _read(problem, lines) for claim in step for side in claim)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from thinkpause.agents.case import Case
+from thinkpause.agents.parting import last_result
 from thinkpause.checking.figures import figures
 from thinkpause.checking.grading import final_answer
 from thinkpause.events import Disagreement, Evidence, Review
@@ -43,15 +44,28 @@ def proofs(case: Case) -> Review:
 
 
 def conclusion(problem: str, steps: Sequence[str]) -> str | None:
-    """The stated answer, or else the one new number in a closing sentence of plain words."""
+    """The stated answer, or else the number that a closing sentence of plain words reports.
+
+    Of several numbers, that is the only new one, or else the result of the last calculation.
+    """
     if answer := final_answer("\n".join(steps[-2:])):
         return answer
-    sentence = next((s for s in reversed(_SENTENCE.split(steps[-1][-2000:])) if s.strip()), "")
-    given = figures(problem)
-    numbers = set(_NUMBER.findall(sentence))
+    numbers = written = closing_numbers(steps)
     if len(numbers) > 1:
-        numbers = {number for number in numbers if not figures(number) <= given}
-    return numbers.pop() if len(numbers) == 1 and not _MATHS.search(sentence) else None
+        given = figures(problem)
+        numbers = {number for number in written if not figures(number) <= given}
+    if written and len(numbers) != 1:
+        last = last_result(problem, steps)
+        numbers = {number for number in written if set(map(float, figures(number))) == {last}}
+    return next(iter(numbers)) if len(numbers) == 1 else None
+
+
+def closing_numbers(steps: Sequence[str]) -> set[str]:
+    """Those that could be the answer of a solution that ends in plain words and marks none."""
+    sentence = next((s for s in reversed(_SENTENCE.split(steps[-1][-2000:])) if s.strip()), "")
+    if _MATHS.search(sentence) or final_answer("\n".join(steps[-2:])):
+        return set()
+    return set(_NUMBER.findall(sentence))
 
 
 def in_words(result: VerifierResult) -> str:

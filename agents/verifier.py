@@ -15,13 +15,20 @@ from autogen_core import CancellationToken
 from thinkpause.agents import suspicion, views
 from thinkpause.agents.built_in_agent import BuiltInAgent
 from thinkpause.agents.case import Case
-from thinkpause.agents.independent import MOST_ATTEMPTS, Independent, same
+from thinkpause.agents.independent import MOST_ATTEMPTS, OTHER_READINGS, Independent, same
 from thinkpause.agents.opinions import Unusable, read_opinion, under_review
 from thinkpause.agents.prompting import briefing, built_in
 from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.responder import Responder, Speaker
 from thinkpause.agents.scoresheet import scoresheet
-from thinkpause.agents.verdicts import VerifierResult, conclusion, in_words, overall, proofs
+from thinkpause.agents.verdicts import (
+    VerifierResult,
+    closing_numbers,
+    conclusion,
+    in_words,
+    overall,
+    proofs,
+)
 from thinkpause.checking.checker import Checker, check
 from thinkpause.checking.grading import final_answer
 from thinkpause.checking.steps import solution_steps
@@ -222,7 +229,9 @@ class Verifier(BuiltInAgent):
         if "model" not in self.layers or result.verdict == "fail" or not texts:
             return result
         written = [Step(index=index, text=text) for index, text in enumerate(texts)]
-        written[-1] = written[-1].model_copy(update={"answer": conclusion(problem, texts)})
+        answer = await asyncio.to_thread(conclusion, problem, texts)
+        written[-1] = written[-1].model_copy(update={"answer": answer})
+        memo[OTHER_READINGS] = closing_numbers(texts) - {answer}
         case = Case(problem, written, memo=memo)
         if not self.takes(case):
             return result

@@ -221,6 +221,8 @@ def test_where_two_solutions_part(steps, step):
     ("last", "answer"),
     [
         ("So, for her 7 pens she gets $86 back.", "86"),
+        ("That is $84, or 8400 cents.", "84"),
+        ("She buys 7 pens at $12.", None),
         ("Then x = 3 + y.", None),
         ("It is either 4 or 5.", None),
         ("This completes the proof.", None),
@@ -228,6 +230,16 @@ def test_where_two_solutions_part(steps, step):
 )
 def test_an_answer_in_a_closing_sentence(last, answer):
     assert conclusion(SHOP, ["7 * 12 = 84", last]) == answer
+
+
+@pytest.mark.parametrize(
+    ("theirs", "verdict"), [("86", "fail"), ("116", "pass"), ("84", "pass"), ("84 and 116", "pass")]
+)
+async def test_a_closing_sentence_is_faulted_only_if_none_of_its_numbers_is_theirs(theirs, verdict):
+    replies = [f"Final Answer: {theirs}", "Final Answer: 86" if verdict == "fail" else "APPROVE"]
+    steps = ["7 * 12 = 84", "200 - 84 = 116", "So she spends $84 and has $116 left."]
+    result = await Verifier(ScriptedClient(replies), method="work").check(SHOP, steps)
+    assert result.verdict == verdict
 
 
 async def test_check_says_what_stands_behind_its_verdict():
