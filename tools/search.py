@@ -14,6 +14,9 @@ from thinkpause.tools.web import get_json
 
 CONTACT_VARIABLE = "THINKPAUSE_CONTACT"
 _SHOWN = 5
+# Without these, a small model searches again and again with more words.
+_THERE_IS_MORE = "The page goes on. Use lookup to find a word in the rest."
+_TRY_A_TITLE = "Search for one of these titles, with no other words."
 # An extract spells a formula twice: each symbol on an indented line of its own, then as TeX.
 _FORMULA = re.compile(
     r"\n(?:[ \t]*\n|[ \t]{2,}(?!\{\\(?:display|text|script)style)\S.*\n){1,5000}+"
@@ -50,11 +53,11 @@ class Library(ABC):
             """Open the page on an entity and read its start, or list similar titles."""
             if (text := self.page(entity.strip())) is None:
                 if titles := self.similar(entity.strip())[:_SHOWN]:
-                    return f"Could not find {entity}. Similar: {'; '.join(titles)}"
+                    return f"Could not find {entity}. Similar: {'; '.join(titles)}\n{_TRY_A_TITLE}"
                 raise ToolError("not_found", f"nothing is like {entity}", "try another name")
             page[:] = sentences(text)
             shown.clear()
-            return " ".join(page[:_SHOWN])
+            return " ".join(page[:_SHOWN]) + f"\n{_THERE_IS_MORE}" * (len(page) > _SHOWN)
 
         def lookup(text: str) -> str:
             """Read the next sentence of the open page that has this text."""

@@ -20,15 +20,21 @@ def test_search_then_lookup(tmp_path):
     (tmp_path / "Ashby.txt").write_text("A town. 它很小。它有一座桥。", encoding="utf-8")
     library = Documents(tmp_path)
     search, lookup = library.fresh()
-    assert search("old mill") == "One is by J. Smith. Two costs 3.5 coins. Three. Four. Five."
+    assert search("old mill").splitlines() == [
+        "One is by J. Smith. Two costs 3.5 coins. Three. Four. Five.",
+        "The page goes on. Use lookup to find a word in the rest.",
+    ]
     assert [lookup("Coins"), lookup("coins")] == [
         "(1 of 2) Two costs 3.5 coins.",
         "(2 of 2) Six coins.",
     ]
     with pytest.raises(ToolError, match="no further sentence"):
         lookup("coins")
-    assert search("mill") == "Could not find mill. Similar: Old Mill; Ashby"
-    search("Ashby")
+    assert search("mill").splitlines() == [
+        "Could not find mill. Similar: Old Mill; Ashby",
+        "Search for one of these titles, with no other words.",
+    ]
+    assert "goes on" not in search("Ashby")
     assert lookup("桥") == "(1 of 1) 它有一座桥。"
     with pytest.raises(ToolError, match="no_page"):
         library.fresh()[1]("coins")
@@ -42,7 +48,7 @@ def test_an_empty_folder(tmp_path):
 def test_wikipedia_follows_redirects_and_names_itself(endpoint):
     server = endpoint([Raw(301, "", {"location": "/moved"}), pages(extract=TEXT)])
     search, lookup = Wikipedia(server.url, contact="me@example.org").fresh()
-    assert search("A&B").endswith("Five.")
+    assert search("A&B").splitlines()[0].endswith("Five.")
     assert lookup("six") == "(1 of 1) Six coins."
     asked = parse_qs(urlsplit(server.paths[0]).query)
     assert (asked["titles"], asked["redirects"]) == (["A&B"], ["1"])
@@ -60,7 +66,7 @@ def test_wikipedia_follows_redirects_and_names_itself(endpoint):
 )
 def test_wikipedia_gives_five_similar_titles(endpoint, page):
     search, _ = Wikipedia(endpoint([page, HITS]).url).fresh()
-    assert search("T") == "Could not find T. Similar: T0; T1; T2; T3; T4"
+    assert search("T").splitlines()[0] == "Could not find T. Similar: T0; T1; T2; T3; T4"
 
 
 @pytest.mark.parametrize(
