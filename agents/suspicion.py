@@ -26,6 +26,8 @@ from thinkpause.tools.solver_tools import maths_tools
 _MOST_TOOL_CALLS = 3
 _VERDICT = re.compile(r"verdict\W{0,6}[:：](.*)", re.IGNORECASE | re.DOTALL)
 _OBJECTION = re.compile(r"step\W{0,3}(\d{1,6})\W{1,6}is (?:wrong|incorrect)", re.IGNORECASE)
+_CLEARANCE = re.compile(r"step\W{0,3}(\d{1,6})\W{1,6}is (?:correct|right)", re.IGNORECASE)
+_RESERVATION = re.compile(r"\b(?:but|however|not|wrong|incorrect)\b", re.IGNORECASE)
 _SHOULD = re.compile(r"should (?:give|be):? ([^\n=]*\d[^\n=]*)", re.IGNORECASE)
 _MATHS = ("calculate", "solve", "simplify")
 
@@ -33,10 +35,10 @@ _MATHS = ("calculate", "solve", "simplify")
 async def examine(
     name: str, responder: Responder, case: Case, tools: Sequence[Any] | None, prompt: str | None
 ) -> Review:
-    """`tools` are the user's own, which are offered beside the maths tools."""
+    """`tools` are the user's own, which are listed first, where a small model looks."""
     maths = [tool for tool in maths_tools() if tool.__name__ in _MATHS]
     own = Toolbox(tools or ())
-    toolbox = Toolbox([*(tool for tool in maths if not own.has(tool.__name__)), *(tools or ())])
+    toolbox = Toolbox([*(tools or ()), *(tool for tool in maths if not own.has(tool.__name__))])
     instructions = built_in("suspicion") if prompt is None else prompt
     instructions = instructions.replace("{tools}", toolbox.listing())
     room = None if case.budget is None else case.budget - estimate(instructions) - 600
@@ -72,6 +74,8 @@ def _action_in(text: str, case: Case) -> Step | None:
 def _ruling(text: str, results: list[str], case: Case) -> Review:
     verdict = stated[1].strip() if (stated := _VERDICT.search(text)) else text
     if not (objection := _OBJECTION.search(verdict)):
+        if stated and (cleared := _cleared(verdict, case)):
+            return Review(verdict="pass", checked=cleared, evidence="review")
         opening = verdict.partition("\n")[0] if stated else verdict
         review = read_opinion(opening, case, 0, must_quote=False)
         return _untested(verdict) if review.verdict == "fail" and not results else review
@@ -88,6 +92,12 @@ def _ruling(text: str, results: list[str], case: Case) -> Review:
     evidence = f"{reason.rstrip('.')}. Its test gives {value[:200]}."
     finding = Finding(step=at, code="logic", evidence=evidence, hint=reason, opinion=True)
     return Review(verdict="fail", findings=(finding,))
+
+
+def _cleared(verdict: str, case: Case) -> tuple[int, ...]:
+    """The steps that a verdict such as "step 2 is correct" vouches for."""
+    named = [] if _RESERVATION.search(verdict) else _CLEARANCE.findall(verdict)
+    return tuple(index for index in under_review(case) if str(index + 1) in named)
 
 
 def _expected(verdict: str) -> str | None:

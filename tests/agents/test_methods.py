@@ -35,6 +35,20 @@ async def test_an_objection_with_no_calculation_retracts_nothing(verdict):
     assert "stays open" in result.pauses[-1].reviews[-1].detail
 
 
+@pytest.mark.parametrize(
+    ("verdict", "outcome"),
+    [
+        ("step [1] is correct, because rows multiply.", ("pass", 1)),
+        ("Step 1 is right, and step 2 is right.", ("pass", 2)),
+        ("step 1 is correct, but the answer has no unit.", ("error", 0)),
+        ("step 9 is correct.", ("error", 0)),
+    ],
+)
+async def test_a_verdict_on_one_step_vouches_for_no_other(verdict, outcome):
+    result = await suspicious(f"Verdict: {verdict}", layers="model")[1].check(PROBLEM, RIGHT)
+    assert (result.verdict, result.steps_checked) == outcome
+
+
 async def test_the_loop_is_short():
     judge = ScriptedClient(lambda messages: f"Action: calculate[{len(messages)} + 1]")
     result = await Verifier(judge, method="suspicion").check(PROBLEM, RIGHT)
