@@ -60,6 +60,7 @@ _MID_LINE = re.compile(
 )
 _FENCE = re.compile(r"^[ \t]*```.*?(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
 _CALL = re.compile(r"[`*\s]*(?P<tool>[\w.-]+)[`*]*[ \t]*(?P<rest>.*)", re.DOTALL)
+_FURTHER_CALL = re.compile(r"(?<=[\])])(?:[,;]| and| then){1,3} \w{1,40}[\[(]")
 _CLOSERS = {"[": "]", "(": ")", "（": "）", "【": "】"}
 _NO_TOOL = {"none", "null", "n", "no", "无"}
 _LABEL_ROOM = 24
@@ -184,6 +185,8 @@ def _read_action(
         action = _action(written, text[given.end : stop] if given else None)
     if action is None or label.kind == "input":
         return Parsed((Remark("malformed", "The action names no tool."),), stop, last=True)
+    if action.tool == "Dispute" and action.arguments:
+        return Parsed((Remark("dispute", action.text),), stop, last=True)
     if action.tool.lower() in _NO_TOOL:
         return Parsed((thought,) if thought.text else (), stop)
     notes = [
@@ -233,11 +236,20 @@ def _action(written: str, given: str | None) -> Action | None:
         rest = rest if rest.startswith(("{", "```")) else _line(rest)
     elif rest[:1] in _CLOSERS:
         line = rest if rest[1:].lstrip().startswith("{") else _line(rest)
-        line = line if _CLOSERS[rest[0]] in line else rest
+        line = _first_call(line) if _CLOSERS[rest[0]] in line else rest
         rest = line[1 : line.rfind(_CLOSERS[rest[0]])] if _CLOSERS[rest[0]] in line else line[1:]
     elif not rest.startswith("{"):
         rest = call["rest"].partition("\n")[0].lstrip(":： ")
     return Action(tool=call["tool"], arguments=arguments(rest))
+
+
+def _first_call(line: str) -> str:
+    """Of `[2024] and sales[2023]`, the part `[2024]`. One call is run at a time."""
+    for found in _FURTHER_CALL.finditer(line):
+        head = line[: found.start()]
+        if head.count(line[0]) == head.count(_CLOSERS[line[0]]):
+            return head
+    return line
 
 
 def arguments(text: str) -> str | dict[str, Any]:

@@ -113,6 +113,8 @@ class Toolbox:
         wrapped = name is None and action.tool.lower() == _PLACEHOLDER
         if wrapped and (inner := _INNER_CALL.fullmatch(action.text)) and inner[1].lower() in names:
             return Action(tool=names[inner[1].lower()], arguments=inner[2])
+        if wrapped and len(self._tools) == 1 and action.text != "input":
+            (name,) = self._tools
         return action.model_copy(update={"tool": name or action.tool})
 
     def has(self, name: str) -> bool:

@@ -65,6 +65,6 @@ class Limits:
         if self._blocked >= _MOST_BLOCKED_CALLS:
             raise Stop("loop", f"the Solver kept repeating {str(step.action)[:200]}")
         if self._failures >= 2:
-            text = "Those calls failed. Change course: use another input or tool, or reason it out."
+            text = "Those calls failed. Change course: use another input or tool, or do without."
             return Feedback(kind="course", text=text)
         return None

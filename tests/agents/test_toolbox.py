@@ -21,7 +21,10 @@ def add(a: int, b: int) -> int:
 @pytest.mark.parametrize("tool", [add, FunctionTool(add, description="Adds.")])
 @pytest.mark.parametrize(
     "call",
-    ["add[2, 3]", 'add({"a": 2, "b": 3})', "add(a=2, b=3)", "tool[add[2, 3]]", "Tool[add(2, 3)]"],
+    [
+        *["add[2, 3]", 'add({"a": 2, "b": 3})', "add(a=2, b=3)"],
+        *["tool[add[2, 3]]", "Tool[add(2, 3)]", "tool[2, 3]"],
+    ],
 )
 async def test_typed_functions_and_autogen_tools(tool, call):
     result, _ = await run([f"Action: {call}", "Final Answer: 5"], [tool])
@@ -35,7 +38,7 @@ async def test_typed_functions_and_autogen_tools(tool, call):
         ("add[2]", "bad_arguments", "add[a, b]"),
         ('add({"a": 2, "c": 3})', "bad_arguments", "'c'"),
         ("addd[2, 3]", "unknown_tool", "did you mean 'add'"),
-        ("tool[2, 3]", "unknown_tool", "write Action: add[...]"),
+        ("tool[input]", "unknown_tool", "write Action: add[...]"),
     ],
 )
 async def test_a_failure_is_code_reason_suggestion(call, code, words):

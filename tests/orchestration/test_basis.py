@@ -28,8 +28,9 @@ async def test_only_an_exact_finding_patches(basis, author):
     assert (result.answer, result.steps[0].author) == ("78", author)
 
 
-async def test_a_disputed_inference_restores_the_step_for_good():
-    replies = [RIGHT, "Dispute: rows multiply.", "Final Answer: 78"]
+@pytest.mark.parametrize("dispute", ["Dispute: rows multiply.", "Action: Dispute[rows multiply]"])
+async def test_a_disputed_inference_restores_the_step_for_good(dispute):
+    replies = [RIGHT, dispute, "Final Answer: 78"]
     result, solver = await solve(replies, **doubting(basis="inferred"))
     assert "Dispute:" in text_of(solver.prompts[1])
     assert [step.text for step in result.steps] == RIGHT.splitlines()
