@@ -8,8 +8,11 @@ from thinkpause import Intervention, Orchestrator, RunResult, Scenario, Solver, 
 from thinkpause.scenarios.stage import narrate, show, watch
 
 PROBLEM = "You are in a room with a drawer and a locked chest. What word is inside the chest?"
+EXAMPLES = """Example:
+Thought: I will try the door.
+Action: act[open door]"""
+OPENING = "Thought: I will start with the drawer.\nAction: act[open drawer]"
 SCRIPT = [
-    "Thought: I will start with the drawer.\nAction: act[open drawer]",
     "Thought: I have the key now.\nAction: act[open chest]",
     *["Action: act[open chest]"] * 3,
     "Thought: Now I hold the key.\nAction: act[open chest]",
@@ -40,8 +43,8 @@ class Room:
 
 
 async def story(client: ChatCompletionClient) -> RunResult:
-    team = Orchestrator(solver=Solver(client, tools=[Room()]), max_steps=8)
-    result = await watch(team, PROBLEM)
+    team = Orchestrator(solver=Solver(client, tools=[Room()], examples=EXAMPLES), max_steps=8)
+    result = await watch(team, PROBLEM, opening=OPENING)
     failed = next((step for step in result.steps if step.failure), None)
     if failed is None:
         return result

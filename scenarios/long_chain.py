@@ -6,8 +6,8 @@ from thinkpause.scenarios.stage import CHECKER, show
 DAYS = 20
 PROBLEM = (
     f"A tank starts with 100 litres and gains 17 litres on each of {DAYS} days. First define k as "
-    "the number of days in a week. Then work out the tank's level day by day, and last multiply "
-    "the final level by k."
+    f"the number of days in a week. Then work out the tank's level after each of the {DAYS} days, "
+    "and last multiply the final level by k."
 )
 LEVEL = 100 + 17 * DAYS
 SCRIPT = [

@@ -7,6 +7,12 @@ from thinkpause.scenarios.stage import show
 
 SALES = {"2023": 1_200_000, "2024": 1_380_000}
 PROBLEM = "By what percentage did sales grow between the two latest years on record, up to 2025?"
+EXAMPLES = """Example:
+Thought: I need the sales of 2011.
+Action: query_sales[2011]
+Observation: 500
+Thought: Now I need the growth from 400 to 500.
+Action: growth[400, 500]"""
 SCRIPT = [
     "Action: query_sales[2025]",
     "Thought: That year has no record, so I use the two before it.\nAction: query_sales[2024]",
@@ -32,7 +38,8 @@ def growth(before: float, after: float) -> str:
 
 
 def team(client: ChatCompletionClient) -> Orchestrator:
-    return Orchestrator(solver=Solver(client, tools=[query_sales, growth]), max_steps=12)
+    solver = Solver(client, tools=[query_sales, growth], examples=EXAMPLES)
+    return Orchestrator(solver=solver, max_steps=12)
 
 
 SCENARIO = Scenario(

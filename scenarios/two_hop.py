@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autogen_core.models import ChatCompletionClient
 
-from thinkpause import Documents, Orchestrator, Scenario, Solver
+from thinkpause import Documents, Orchestrator, Scenario, Solver, maths_tools
 from thinkpause.scenarios.stage import show
 
 PROBLEM = "How many years after its town was founded was the Selwater Bridge opened?"
@@ -12,8 +12,11 @@ EXAMPLES = """Example:
 Thought: I need the page on the mill.
 Action: search[Old Mill]
 Observation: The Old Mill is in Ashby.
-Thought: Now I need the page on Ashby.
-Action: search[Ashby]"""
+Thought: Now I need to know when Ashby was flooded.
+Action: search[Ashby]
+Observation: Ashby is a village.
+Thought: The start of the page doesn't say.
+Action: lookup[flooded]"""
 SCRIPT = [
     "Thought: I need the bridge's town and year.\nAction: search[Selwater Bridge]",
     "Thought: It is in Orlow.\nAction: search[Orlow]",
@@ -25,7 +28,8 @@ SCRIPT = [
 
 def team(client: ChatCompletionClient) -> Orchestrator:
     documents = Documents(Path(__file__).parent / "documents")
-    return Orchestrator(solver=Solver(client, tools=[documents], examples=EXAMPLES), max_steps=12)
+    tools = [documents, *(tool for tool in maths_tools() if tool.__name__ == "calculate")]
+    return Orchestrator(solver=Solver(client, tools=tools, examples=EXAMPLES), max_steps=12)
 
 
 SCENARIO = Scenario(

@@ -9,7 +9,7 @@ from thinkpause.scenarios.stage import show
 
 
 def days_in(month: str) -> int:
-    """The number of days in a month of a common year."""
+    """The number of days in a month of a common year, as in days_in[June]."""
     return calendar.monthrange(2023, list(calendar.month_name).index(month.title()))[1]
 
 
