@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from thinkpause.agents import views
 from thinkpause.agents.case import Case, step_text
@@ -10,6 +10,7 @@ from thinkpause.agents.parting import part
 from thinkpause.agents.prompting import briefing, built_in
 from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.responder import Responder
+from thinkpause.agents.verdicts import is_sentence
 from thinkpause.agents.working import Working, formalised, worked
 from thinkpause.checking.figures import figures
 from thinkpause.checking.grading import grade
@@ -88,12 +89,17 @@ class Independent:
                 case.log(Note(kind="working", text=self._told(working, number)))
             if working.answer is None:
                 continue
-            if agrees := await asyncio.to_thread(same, working.answer, answer):
+            if working.number and len(figures(answer)) == 1:
+                # The words may hold a unit that makes two different numbers the same answer.
+                whole = await asyncio.to_thread(same, working.answer, answer)
+                working = replace(working, answer=working.answer if whole else working.number)
+            theirs = str(working.answer)
+            if agrees := await asyncio.to_thread(same, theirs, answer):
                 return Review(verdict="pass", checked=(len(case.steps) - 1,), evidence="agreement")
-            if agrees is None or _could_be_meant(working.answer, case):
+            if agrees is None or _could_be_meant(theirs, answer, case):
                 break
             for other in differing:
-                if await asyncio.to_thread(same, str(other.answer), working.answer):
+                if await asyncio.to_thread(same, str(other.answer), theirs):
                     return await self._settled(case, answer, [other, working])
             differing.append(working)
         return _open(answer, differing) if differing else None
@@ -110,7 +116,8 @@ class Independent:
         if case.dispute or len(objected) > _MOST_OBJECTIONS:
             return _open(answer, agreeing[:1])
         texts = [step_text(step) for step in case.steps]
-        parting = await asyncio.to_thread(part, case.problem, texts, [w.lines for w in agreeing])
+        others, answers = [w.lines for w in agreeing], (answer, str(agreeing[0].answer))
+        parting = await asyncio.to_thread(part, case.problem, texts, others, answers)
         where = f" They part here: neither reaches {parting.value}." if parting.value else ""
         hint = ["Two independent solutions reach another answer."]
         hint += [f"Your step gave {parting.value}, which neither has."] * bool(parting.value)
@@ -128,8 +135,11 @@ class Independent:
         return Review(verdict="fail", findings=(doubt,))
 
 
-def _could_be_meant(theirs: str, case: Case) -> bool:
-    """The wrong number may have been picked, or the answer may have several parts."""
+def _could_be_meant(theirs: str, answer: str, case: Case) -> bool:
+    """The wrong number may have been picked, or a sentence may hold the parts of an answer."""
+    for sentence, other in ((theirs, answer), (answer, theirs)):
+        if is_sentence(sentence) and set() < figures(other) <= figures(sentence):
+            return True
     return any(figures(other) <= figures(theirs) for other in case.memo.get(OTHER_READINGS, ()))
 
 

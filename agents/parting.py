@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 from thinkpause.checking.figures import figures
@@ -10,6 +11,8 @@ from thinkpause.tools.checker import Checker, Claim, Ledger, Node, value_of
 
 _OPERATIONS = {"add", "sub", "mul", "div", "pow"}
 _DIGITS = 13
+_MOST_REPLAYED = 20_000
+"""Calculations that a search for the decisive quantity may do again."""
 _NUMBERING = re.compile(r"(?im)\bstep \d+|^[\s#*]*\d+[.)]\**(?=\s+\D)|第\s*\d+\s*步")
 _PERCENT = re.compile("%|％|percent|百分")
 
@@ -22,6 +25,7 @@ class Quantity:
     value: float
     inputs: frozenset[float]
     """The numbers that it was worked out from."""
+    calculation: Node | None = None
 
 
 @dataclass(frozen=True)
@@ -71,10 +75,11 @@ def quantities(problem: str, steps: Sequence[str]) -> list[Quantity]:
     for at, (text, claims) in enumerate(zip(steps, _read(problem, steps), strict=True)):
         own: list[Quantity] = []
         for sides in claims:
-            parts = (part for side in sides if side.ops & _OPERATIONS for part in _nodes(side))
+            sums = [side for side in sides if side.ops & _OPERATIONS]
+            parts = (part for side in sums for part in _nodes(side))
             inputs = _sizes(part.number for part in parts if part.op == "number")
             if inputs and (result := _size(value_of(sides[-1]))) is not None:
-                own.append(Quantity(at, result, frozenset(inputs)))
+                own.append(Quantity(at, result, frozenset(inputs), sums[0]))
         written = _sizes(figures(_NUMBERING.sub("", text)))
         stated = written.difference(known, *({one.value, *one.inputs} for one in own))
         sources = frozenset(() if own else written & known)
@@ -107,15 +112,55 @@ def _among(value: float, others: set[float]) -> bool:
     )
 
 
-def part(problem: str, steps: Sequence[str], others: Sequence[Sequence[str]]) -> Parting:
+def _with(tree: Node, changed: dict[float | None, Any]) -> Node:
+    if tree.op == "number":
+        return Node("number", number=changed.get(_size(tree.number), tree.number))
+    return Node(tree.op, tuple(_with(arg, changed) for arg in tree.args), tree.name)
+
+
+def _replayed(later: Sequence[Quantity], old: float, new: float, answer: float) -> float | None:
+    """What `answer` would be if the `later` calculations had `new` in place of `old`."""
+    changed: dict[float | None, Any] = {old: Fraction(str(new))}
+    for quantity in later:
+        if quantity.calculation and quantity.inputs & changed.keys():
+            if (value := value_of(_with(quantity.calculation, changed))) is None:
+                return None
+            changed[quantity.value] = abs(value)
+    return _size(changed.get(answer))
+
+
+def _decisive(
+    own: Sequence[Quantity], reached: set[float], given: set[float], answers: Sequence[str]
+) -> Quantity | None:
+    """The first result that the others don't reach, and that alone keeps the answers apart.
+
+    With one of their numbers in its place, the steps' own calculations lead to their answer.
+    """
+    sums, rivals = [quantity for quantity in own if quantity.calculation], reached | given
+    ends = [_sizes(figures(answer)) for answer in answers]
+    if list(map(len, ends)) != [1, 1] or len(sums) ** 2 * len(rivals) > _MOST_REPLAYED:
+        return None
+    (mine,), (theirs,) = ends
+    for at, one in enumerate(sums, 1):
+        outcomes = (_replayed(sums[at:], one.value, rival, mine) for rival in rivals)
+        if one.value != mine and not _among(one.value, reached) and theirs in outcomes:
+            return one
+    return None
+
+
+def part(
+    problem: str, steps: Sequence[str], others: Sequence[Sequence[str]], answers: Sequence[str] = ()
+) -> Parting:
     """The first step with a quantity that none of the `others` has, and that leads to none.
 
     Two sound solutions may take different routes, so a quantity is no fault if a later one that
-    was worked out from it is shared again.
+    was worked out from it is shared again. Given the `answers` of the steps and of the others, an
+    earlier result that accounts for the whole difference between them is taken instead.
     """
     given = _sizes(figures(problem))
     shares = {share for x in given for share in (x / 100, 1 + x / 100, 1 - x / 100, 100 - x)}
-    results = set().union(*(_reached(problem, lines) for lines in others)) - given
+    reached = set().union(*(_reached(problem, lines) for lines in others))
+    results = reached - given
     shared = results | given | (_sizes(shares) if _PERCENT.search(problem) else set())
     own = quantities(problem, steps)
     rejoined: set[float] = set()
@@ -124,6 +169,8 @@ def part(problem: str, steps: Sequence[str], others: Sequence[Sequence[str]]) ->
             rejoined |= quantity.inputs
     stray = next((q for q in own if not _among(q.value, shared | rejoined)), None)
     step = (stray or own[-1]).step if own else len(steps) - 1
+    if (decisive := _decisive(own, reached, given, answers)) and decisive.step < step:
+        step, stray = decisive.step, decisive
     before = given | {quantity.value for quantity in own if quantity.step < step}
     before |= {q.value for q in own if q.value in results}
     missed = (q for q in quantities(problem, others[0]) if not _among(q.value, before))

@@ -12,6 +12,7 @@ from thinkpause.findings import CheckResult, Verdict
 
 _SENTENCE = re.compile(r"(?<=[.!。])\s+|\n|(?<=\\\])")
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:/\d+)?")
+_WORD, _WORDS_OF_A_SENTENCE = re.compile(r"(?<![\\\w])[^\W\d]{2,}"), 3
 _MATHS = re.compile(r"[=<>≤≥^√]|\\[a-z]|\d[a-z]\b")
 
 
@@ -44,13 +45,18 @@ def proofs(case: Case) -> Review:
 
 
 def conclusion(problem: str, steps: Sequence[str]) -> str | None:
-    """The stated answer, or else the number that a closing sentence of plain words reports.
-
-    Of several numbers, that is the only new one, or else the result of the last calculation.
-    """
+    """The stated answer, or else the number that a closing sentence of plain words reports."""
     if answer := final_answer("\n".join(steps[-2:])):
         return answer
-    numbers = written = closing_numbers(steps)
+    return reported(problem, steps, closing_numbers(steps))
+
+
+def reported(problem: str, steps: Sequence[str], written: set[str]) -> str | None:
+    """Which of the numbers that are `written` in a sentence is the result of the steps.
+
+    Of several, that is the only new one, or else the result of the last calculation.
+    """
+    numbers = written
     if len(numbers) > 1:
         given = figures(problem)
         numbers = {number for number in written if not figures(number) <= given}
@@ -63,9 +69,16 @@ def conclusion(problem: str, steps: Sequence[str]) -> str | None:
 def closing_numbers(steps: Sequence[str]) -> set[str]:
     """Those that could be the answer of a solution that ends in plain words and marks none."""
     sentence = next((s for s in reversed(_SENTENCE.split(steps[-1][-2000:])) if s.strip()), "")
-    if _MATHS.search(sentence) or final_answer("\n".join(steps[-2:])):
-        return set()
-    return set(_NUMBER.findall(sentence))
+    return set() if final_answer("\n".join(steps[-2:])) else plain_numbers(sentence)
+
+
+def plain_numbers(sentence: str) -> set[str]:
+    """The numbers of a sentence that has no mathematics besides."""
+    return set() if _MATHS.search(sentence) else set(_NUMBER.findall(sentence))
+
+
+def is_sentence(answer: str) -> bool:
+    return len(_WORD.findall(answer)) >= _WORDS_OF_A_SENTENCE
 
 
 def in_words(result: VerifierResult) -> str:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
+from thinkpause.agents.verdicts import conclusion, is_sentence, plain_numbers, reported
 from thinkpause.checking.checker import Checker
 from thinkpause.checking.figures import figures
 from thinkpause.checking.grading import final_answer
@@ -29,6 +30,8 @@ class Working:
     """None if it gave none, or can't be relied on."""
     remark: str = ""
     """What the checker did to it, or why it has no answer."""
+    number: str | None = None
+    """The number that its answer reports, if that is a sentence."""
 
 
 def worked(problem: str, reply: str) -> Working:
@@ -57,8 +60,13 @@ def worked(problem: str, reply: str) -> Working:
         return Working(tuple(written), None, str(error))
     text = "\n".join(lines)
     answer = final_answer(text) or (text if len(text.split()) == 1 and figures(text) else None)
+    number = None
+    if answer is None and lines:
+        answer = conclusion(problem, lines)
+    elif answer and is_sentence(answer):
+        number = reported(problem, lines, plain_numbers(answer))
     slips = f"slips that the checker mended: {len(mended)}" if mended else ""
-    return Working(tuple(lines), answer, slips if answer else "it gave no answer")
+    return Working(tuple(lines), answer, slips if answer else "it gave no answer", number)
 
 
 def _refutation(checker: Checker, line: str) -> Finding | None:

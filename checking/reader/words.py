@@ -117,7 +117,7 @@ UNITS = _units(
         "acre": "acre acres",
         "milligram": "mg milligram milligrams 毫克",
         "gram": "g gram grams 克",
-        "kilogram": "kg kilogram kilograms kilo kilos 千克 公斤",
+        "kilogram": "kg kgs kilogram kilograms kilo kilos 千克 公斤",
         "metric_ton": "tonne tonnes 吨",
         "ton": "ton tons",
         "ounce": "oz ounce ounces",

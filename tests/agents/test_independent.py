@@ -217,6 +217,44 @@ def test_where_two_solutions_part(steps, step):
     assert part(SHOP, steps, [SOUND.splitlines()]).step == step
 
 
+@pytest.mark.parametrize(("theirs", "step"), [("86", 0), ("85", 1), ("86 or 87", 1)])
+def test_a_result_that_looks_like_a_given_but_accounts_for_the_whole_difference(theirs, step):
+    steps = ["Pens: 5 * 6 = 30", "In all: 30 + 25 = 55", "Change: 195 - 55 = 140"]
+    problem = "Ann buys 7 pens at $12, or 5 at $6 off, and a $25 bag. She has $195 and 30 stamps."
+    other = ["7 * 12 = 84", "84 + 25 = 109", "195 - 109 = 86"]
+    assert part(problem, steps, [other], ("140", theirs)).step == step
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "Final Answer: After buying 7 pens she has $86 left",
+        "Final Answer: Her change is 86bucks in all",
+        "Therefore, she gets $86 back.",
+    ],
+)
+async def test_an_attempt_that_answers_in_a_sentence_counts(ending):
+    sentence = SOUND.replace("Final Answer: 86", ending)
+    for steps, verdict in ((SOUND, "pass"), (FORGETS, "fail")):
+        verifier = Verifier(ScriptedClient([sentence, SOUND]), method="work", layers="model")
+        assert (await verifier.check(SHOP, steps)).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    ("theirs", "mine"),
+    [
+        ("The trip takes 2 hours", "120 minutes"),
+        ("Ann has 7 and Bob has 9", "7 and 9"),
+        ("7 and 9", "Ann has 7 and Bob has 9"),
+    ],
+)
+async def test_a_sentence_is_not_cut_down_to_a_number_that_would_accuse(theirs, mine):
+    judge = ScriptedClient([f"Final Answer: {theirs}", "APPROVE"])
+    verifier = Verifier(judge, method="work", layers="model")
+    result = await verifier.check(SHOP, [f"Final Answer: {mine}"])
+    assert result.verdict == "pass"
+
+
 @pytest.mark.parametrize(
     ("last", "answer"),
     [
