@@ -21,13 +21,15 @@ _READERS: dict[str, Callable[[str, str], Working]] = {
     "work": worked,
     "work_again": worked,
     "formalise": formalised,
+    "work_listed": worked,
+    "solver_plain": worked,
 }
 # Each attempt is asked for in another way, so they differ even where sampling is off.
 _ORDERS = {
-    "work": ("work", "work_again", "formalise"),
-    "formalise": ("formalise", "work", "work_again"),
+    "work": ("work", "work_again", "formalise", "work_listed", "solver_plain"),
+    "formalise": ("formalise", "work", "work_again", "work_listed", "solver_plain"),
 }
-MOST_ATTEMPTS = 3
+MOST_ATTEMPTS = 5
 OTHER_READINGS = "other readings"
 """In a case's memo, the further numbers of a closing sentence that the answer was picked from."""
 _MOST_OBJECTIONS = 2

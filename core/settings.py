@@ -181,7 +181,7 @@ class VerifierConfig(RoleConfig):
     formulas: tuple[str, ...] = ()
     method: MethodName | None = None
     """How its model looks for a fault. None is `work`, unless a setting of `review` is given."""
-    attempts: int = Field(3, ge=1, le=3)
+    attempts: int = Field(5, ge=1, le=5)
     """The most independent attempts, for `work` and `formalise`."""
     subject: tuple[str, ...] = ()
     """Its model is asked only about problems that have one of these words."""

@@ -20,6 +20,18 @@ def model_at_start(stored: Mapping[str, ArmRecord], arms: Sequence[Arm]) -> str 
     return None
 
 
+def with_attempts_at_start(arm: Arm, record: ArmRecord | None) -> Arm:
+    """A verifier that names no number of attempts keeps the default that was stored for it."""
+    stored = record.settings.get("verifiers") if record else None
+    if not stored or not arm.config.verifiers or len(stored) != len(arm.config.verifiers):
+        return arm
+    verifiers = [
+        {"attempts": old.get("attempts", entry.attempts)} | entry.model_dump(exclude_unset=True)
+        for old, entry in zip(stored, arm.config.verifiers, strict=True)
+    ]
+    return arm.model_copy(update={"config": arm.config.merged({"verifiers": verifiers})})
+
+
 def as_at_start(arm: Arm, record: ArmRecord) -> Arm:
     """An arm from before the Verifier had methods, when its model reviewed every few steps."""
     listed = [entry.model_dump(exclude_unset=True) for entry in arm.config.verifiers or ()]

@@ -20,7 +20,7 @@ from thinkpause.studies.reporting.report import Report
 from thinkpause.studies.running.arms import Arm, StudyConfig, Sweep, resolve_arms
 from thinkpause.studies.running.cluster import ray_map
 from thinkpause.studies.running.replay import names_a_solver, without_solver
-from thinkpause.studies.running.resuming import as_at_start, model_at_start
+from thinkpause.studies.running.resuming import as_at_start, model_at_start, with_attempts_at_start
 from thinkpause.studies.running.strategies import OpenClient
 from thinkpause.studies.running.task_setup import tools_for
 from thinkpause.studies.running.worker import (
@@ -106,7 +106,10 @@ class _Sitting:
         stored = Folder(study.out).read(required=False)
         begun = {result.arm for result in stored.results.values() if result.error is None}
         known = {name: arm for name, arm in stored.manifest.arms.items() if name in begun}
-        self.arms = _arms_on_stored_model(study, known)
+        self.arms = [
+            with_attempts_at_start(arm, known.get(arm.name))
+            for arm in _arms_on_stored_model(study, known)
+        ]
         _validate(study, self.arms)
         cache = ReplyCache(study.cache or Path(study.out, "cache"))
         source: Source = "recorded" if study.recorded else "replay" if study.replay else "model"

@@ -65,7 +65,7 @@ async def test_a_second_attempt_can_clear_the_solver():
 
 
 async def test_an_open_doubt_leaves_the_answer_and_gives_both(tmp_path, command):
-    _, team = worker(FORGETS, "Final Answer: 5", "answer = 2 * 3")
+    _, team = worker(FORGETS, "Final Answer: 5", "answer = 2 * 3", attempts=3)
     result, _ = await solve([SOUND], SHOP, **team)
     assert (result.answer, result.verdict, result.evidence) == ("86", "unchecked", ())
     assert (result.disagreement.solver, result.disagreement.verifier) == ("86", ("116", "5", "6"))
@@ -74,6 +74,15 @@ async def test_an_open_doubt_leaves_the_answer_and_gives_both(tmp_path, command)
     assert read_trace(tmp_path / "t.jsonl") == result.events
     shown = command("show", tmp_path / "t.jsonl").stdout
     assert "the Solver has 86, and the Verifier 116" in shown and "working alone" in shown
+
+
+@pytest.mark.parametrize("method", ["work", "formalise"])
+async def test_the_fifth_attempt_can_settle_a_doubt_and_each_is_asked_in_its_own_way(method):
+    strays = [f"answer = 2 * {n}\nFinal Answer: {2 * n}" for n in (3, 4, 5)]
+    judge, team = worker(*strays, SOUND, SOUND, method=method)
+    result, _ = await solve([FORGETS, MENDED], SHOP, **team)
+    assert (result.answer, result.verdict) == ("86", "pass")
+    assert len({text_of(prompt) for prompt in judge.prompts}) == 5
 
 
 async def test_one_attempt_alone_never_retracts():
@@ -98,7 +107,7 @@ async def test_a_dispute_leaves_the_doubt_open():
 
 
 async def test_with_no_answer_to_compare_it_reviews():
-    _, team = worker("Hmm.", "Hmm.", "Hmm.", "APPROVE")
+    _, team = worker(*["Hmm."] * 5, "APPROVE")
     result, _ = await solve([RIGHT], **team)
     assert result.evidence == ("proof", "review")
 

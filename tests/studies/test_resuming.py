@@ -63,6 +63,18 @@ def test_an_arm_from_before_methods_goes_on_reviewing_every_few_steps(tmp_path, 
         ).run()
 
 
+def test_an_arm_keeps_the_attempts_that_it_began_with(tmp_path):
+    def run(count, **verifier):
+        config = PATCHING.merged({"verifiers": [{"layers": "symbolic", **verifier}]})
+        options = {"config": config, "open_client": lambda _: solver()}
+        return Study(sums(count), ["config"], tmp_path, **options).run()
+
+    run(1, attempts=3)
+    assert len(run(2).results) == 2
+    with pytest.raises(InputError, match="attempts"):
+        run(3, attempts=5)
+
+
 def test_a_built_in_prompt_may_change_with_a_release_and_a_users_may_not(tmp_path, monkeypatch):
     def run(count, ending):
         config = PATCHING.merged({"solver": {"prompt": "Take great care. " * 9 + ending}})
