@@ -187,6 +187,9 @@ def _read_action(
         return Parsed((Remark("malformed", "The action names no tool."),), stop, last=True)
     if action.tool == "Dispute" and action.arguments:
         return Parsed((Remark("dispute", action.text),), stop, last=True)
+    if action.tool == "Pause":
+        asking = thought.model_copy(update={"asks_pause": True})
+        return Parsed((asking if thought.text else Remark("pause"),), stop, last=True)
     if action.tool.lower() in _NO_TOOL:
         return Parsed((thought,) if thought.text else (), stop)
     notes = [

@@ -137,6 +137,12 @@ async def test_the_solver_can_ask_for_a_pause(request_):
     assert [pause.trigger for pause in result.pauses] == ["request", "final"]
 
 
+@pytest.mark.parametrize("request_", ["Action: Pause[]", "Action: Pause"])
+async def test_a_pause_may_be_written_as_an_action(request_):
+    result, _ = await solve([f"13 * 6 = 78\n{request_}\n", "Final Answer: 78"])
+    assert [pause.trigger for pause in result.pauses] == ["request", "final"]
+
+
 @pytest.mark.parametrize("latex", [r"\frac{3}{8} \times 16", r"\beta \neq \sqrt{2} \right)"])
 def test_latex_survives_in_json(latex):
     assert find_object(f'{{"result": "{latex}"}}') == {"result": latex}
