@@ -1,11 +1,13 @@
 """The third stage: one decision for a claim, from all the rules that apply to it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import get_args
 
 from thinkpause.checking.interpret.context import Context
+from thinkpause.checking.interpret.rewording import holds_as_reworded
 from thinkpause.checking.maths.shapes import is_scalar
 from thinkpause.checking.reader.claims import ORDERS, Claim, Kind
 from thinkpause.checking.reader.tree import Unreadable
@@ -41,6 +43,8 @@ RULES: dict[Kind, list[Rule]] = {
 """Every function in those modules that is marked with `reads`."""
 _CAUSES = ("constraint", "variable", "formula", "sign", "unit", "algebra", "arithmetic")
 """Where several rules refute the same part, the earliest of these names the cause best."""
+_OF_NAMES = ("variable", "algebra")
+"""The faults that a new value for a name would explain."""
 
 
 @dataclass(slots=True)
@@ -65,6 +69,8 @@ def decide(context: Context) -> Decision:
             reasons.add(outcome.reason)
         else:
             decision.signals.add(outcome)
+    if faults and _is_reworded(context):
+        faults = [fault for fault in faults if fault.code not in _OF_NAMES]
     for fault in sorted(faults, key=lambda fault: _rank(fault, context.claim)):
         if fault.severity == "warning":
             decision.warnings.append(fault)
@@ -83,6 +89,12 @@ def _outcomes(context: Context) -> Iterator[Outcome]:
         except (Unreadable, ArithmeticError):
             # The work nested too deep, or left the range of a float.
             yield Undecided("too_large")
+
+
+def _is_reworded(context: Context) -> bool:
+    with suppress(Unreadable, ArithmeticError):
+        return holds_as_reworded(context)
+    return False
 
 
 def _rank(fault: Refuted, claim: Claim) -> tuple[bool, int, int, str]:
