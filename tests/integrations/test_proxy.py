@@ -148,7 +148,9 @@ def test_a_model_that_never_improves_costs_a_bounded_number_of_calls(proxy):
 def test_a_second_model_verifies_without_the_clients_sampling(proxy):
     client, upstream = proxy([RIGHT], {"verifiers": [{"layers": "both"}]})
     assert ask(client, seed=7)[2]["verdict"] == "pass"
-    assert [request.get("seed") for request in upstream.requests[:2]] == [7, None]
+    # The two are sent at once, so either may arrive first.
+    seeds = {"one short line" in str(r["messages"]): r.get("seed") for r in upstream.requests}
+    assert seeds == {False: 7, True: None}
 
 
 TOOL = {"type": "function", "function": {"name": "f", "parameters": {"type": "object"}}}
