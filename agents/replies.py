@@ -100,8 +100,7 @@ def read_text(text: str, done: bool, cut_off: bool) -> Parsed | None:
         return Parsed((thought,), end)
     following = [found for found in labels if found.start >= label.end]
     if label.kind == "pause":
-        asking = thought.model_copy(update={"asks_pause": True}) if spans else Remark("pause")
-        return Parsed((asking,), label.end) if done or text[label.end :] else None
+        return Parsed((_pausing(thought),), label.end) if done or text[label.end :] else None
     if label.kind == "observation":
         invention = Note(kind="invented_observation", text=_line(text[label.start :]))
         moves = (thought, invention) if spans else (invention,)
@@ -118,6 +117,10 @@ def read_text(text: str, done: bool, cut_off: bool) -> Parsed | None:
     if not (whole or following or "\n" in text[label.start + len(final.text) :].lstrip()):
         return None
     return Parsed((final,), len(text), last=True)
+
+
+def _pausing(thought: Step) -> Step | Remark:
+    return thought.model_copy(update={"asks_pause": True}) if thought.text else Remark("pause")
 
 
 def _line(text: str) -> str:
@@ -188,8 +191,7 @@ def _read_action(
     if action.tool == "Dispute" and action.arguments:
         return Parsed((Remark("dispute", action.text),), stop, last=True)
     if action.tool == "Pause":
-        asking = thought.model_copy(update={"asks_pause": True})
-        return Parsed((asking if thought.text else Remark("pause"),), stop, last=True)
+        return Parsed((_pausing(thought),), stop, last=True)
     if action.tool.lower() in _NO_TOOL:
         return Parsed((thought,) if thought.text else (), stop)
     notes = [
