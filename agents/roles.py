@@ -4,8 +4,8 @@ from typing import get_args
 
 from thinkpause.agents.case import Case, step_text
 from thinkpause.agents.prompting import briefing, built_in
-from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.responder import Responder, Speaker
+from thinkpause.agents.solver.replies import split_reasoning
 from thinkpause.errors import InputError
 from thinkpause.settings import When, unknown
 

@@ -25,8 +25,8 @@ from thinkpause.cli.terminal import console, counted, plain, print_json
 from thinkpause.errors import InputError
 
 if TYPE_CHECKING:
+    from thinkpause.files.rows import ReadOptions
     from thinkpause.findings import CheckResult
-    from thinkpause.rows import ReadOptions
     from thinkpause.studies.data.bench_sets import Labelled
     from thinkpause.studies.reporting.bench import Outcome, Score
     from thinkpause.studies.running.checking import Layers, Work
@@ -75,7 +75,7 @@ def bench_command(
     cache: Cache = True,
 ) -> None:
     """Score the checks on labelled solutions: errors located, clean ones left alone, and F1."""
-    from thinkpause.rows import ReadOptions
+    from thinkpause.files.rows import ReadOptions
     from thinkpause.studies.reporting.bench import Score
     from thinkpause.studies.running.checking import Refusal, check_all, review_all
 
@@ -146,7 +146,7 @@ def _solutions(
     file: str, options: "ReadOptions", part: Part, plant: bool, statuses: list[int]
 ) -> Iterator["Labelled"]:
     """A file's solutions. Bad rows are reported, unless nothing in the file is of any use."""
-    from thinkpause.rows import read_rows
+    from thinkpause.files.rows import read_rows
     from thinkpause.studies.data.bench_sets import labelled
 
     complaints: list[str] = []

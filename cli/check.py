@@ -15,8 +15,8 @@ from thinkpause.cli.terminal import console, counted, plain, print_json
 from thinkpause.errors import InputError
 
 if TYPE_CHECKING:
+    from thinkpause.files.rows import Row
     from thinkpause.findings import CheckResult, Finding
-    from thinkpause.rows import Row
     from thinkpause.studies.reporting.sheet import Marked
     from thinkpause.studies.running.checking import Refusal, Work
 
@@ -86,7 +86,7 @@ def check_command(
 ) -> None:
     """Find the first wrong step of each solution in a file. Needs no model."""
     from thinkpause.checking.formulas import load_formulas
-    from thinkpause.rows import ReadOptions, read_rows
+    from thinkpause.files.rows import ReadOptions, read_rows
     from thinkpause.studies.running.checking import Refusal, check_all, review_all
 
     require_model(model, base_url, method)
@@ -217,7 +217,13 @@ def _lines(row: "Marked", result: "CheckResult", unjudged: bool) -> Iterator[tup
     yield f"{row.id}{f' ({row.name})' if row.name else ''}: {head}", _STYLES[result.verdict]
     shown = set()
     for finding in result.findings:
-        kind = "carried" if finding.carried else "opinion" if finding.opinion else finding.severity
+        kind = (
+            "carried"
+            if finding.carried
+            else "opinion"
+            if finding.basis == "opinion"
+            else finding.severity
+        )
         text = f"  step {finding.step} {kind} [{finding.code}] {finding.evidence} ({finding.basis})"
         yield text, "" if finding.severity == "error" else "dim"
         if finding.step not in shown and finding.step < len(row.steps):

@@ -72,7 +72,7 @@ def solve_command(
     from thinkpause.cli.interactive import Keyboard
     from thinkpause.cli.live import LiveView
     from thinkpause.cli.terminal import console, plain, print_json
-    from thinkpause.decoding import decode
+    from thinkpause.files.decoding import decode
     from thinkpause.orchestration.config import build_team, load_config
     from thinkpause.orchestration.trace import read_trace
     from thinkpause.settings import Config

@@ -95,7 +95,7 @@ def study_command(
     ] = None,
 ) -> None:
     """Compare ways of solving on the same problems, and write a report."""
-    from thinkpause.rows import ReadOptions
+    from thinkpause.files.rows import ReadOptions
     from thinkpause.studies.data.generators import generate_problems
     from thinkpause.studies.data.planting import plant_faults
     from thinkpause.studies.data.problems import load_problems

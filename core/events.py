@@ -4,7 +4,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from thinkpause.findings import Finding, Record, Verdict
+from thinkpause.findings import Finding, Verdict
+from thinkpause.records import Record
+from thinkpause.support import Support
 
 Status = Literal[
     "answered",
@@ -262,6 +264,7 @@ class End(Record):
     evidence: tuple[Evidence, ...] = ()
     """What stands behind a `pass`."""
     disagreement: Disagreement | None = None
+    support: Support = Field(default_factory=Support)
 
 
 Event = Annotated[

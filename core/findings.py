@@ -1,8 +1,12 @@
 """What checking produces: findings, a report for each step, and the result for a solution."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import Field
+
+from thinkpause.figures import Figure
+from thinkpause.records import Record
+from thinkpause.support import Support
 
 Verdict = Literal["pass", "fail", "unchecked", "error"]
 Severity = Literal["error", "warning"]
@@ -38,12 +42,6 @@ Signal = Literal[
 ]
 
 
-class Record(BaseModel):
-    """An immutable value that round-trips through JSON."""
-
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
 class Finding(Record):
     """One objection to one step."""
 
@@ -63,22 +61,12 @@ class Finding(Record):
     """The step with the one right replacement written in, and nothing that relied on the slip."""
     carried: bool = False
     """True when the step only carries an earlier error forward."""
-    opinion: bool = False
-    """True when a model or a person says so, without proof."""
     basis: Basis = "exact"
-    """Where none is given, this is `opinion` for an opinion and `exact` otherwise."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _agree_on_opinion(cls, data: Any) -> Any:
-        if isinstance(data, dict) and (data.get("opinion") or data.get("basis") == "opinion"):
-            return {**data, "opinion": True, "basis": "opinion"}
-        return data
 
     @property
     def disputable(self) -> bool:
         """Whether the Solver may answer it, since it is a doubt and not a proof."""
-        return self.opinion or self.basis == "inferred"
+        return self.basis in ("opinion", "inferred")
 
 
 class Unjudged(Record):
@@ -134,3 +122,7 @@ class CheckResult(Record):
     notes: tuple[str, ...] = ()
     unjudged: tuple[Unjudged, ...] = ()
     """Each of the unchecked claims, with the reason."""
+    support: Support = Field(default_factory=Support)
+    """What else reached the answer. With no model, nothing has."""
+    figures: tuple[Figure, ...] = ()
+    """Each figure that was stated, with its source."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from fractions import Fraction
 
-from thinkpause.checking.figures import figures
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader.numerals import spelled
 
 # What a solution may bring in unasked: small counts, and the factors between usual units.

@@ -8,13 +8,13 @@ from typing import Any
 from autogen_core.models import ChatCompletionClient
 
 from thinkpause.agents.roles import Planner, Role, Router
-from thinkpause.agents.solver import Solver
-from thinkpause.agents.summarizer import Summarizer
-from thinkpause.agents.toolbox import usual_tools
-from thinkpause.agents.verifier import Verifier
-from thinkpause.decoding import decode
+from thinkpause.agents.solver.agent import Solver
+from thinkpause.agents.solver.toolbox import usual_tools
+from thinkpause.agents.summarizer.agent import Summarizer
+from thinkpause.agents.verifier.agent import Verifier
 from thinkpause.errors import InputError
 from thinkpause.events import Event
+from thinkpause.files.decoding import decode
 from thinkpause.models import catalogue, weights
 from thinkpause.models.clients import open_model
 from thinkpause.orchestration import plugins

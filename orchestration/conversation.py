@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from autogen_core import CancellationToken
 
-from thinkpause.agents.recap import Turn
 from thinkpause.agents.run_checker import RunChecker
-from thinkpause.agents.summarizer import Summarizer
+from thinkpause.agents.summarizer.agent import Summarizer
+from thinkpause.agents.summarizer.recap import Turn
 from thinkpause.errors import InputError
 from thinkpause.orchestration.orchestrator import Orchestrator
 from thinkpause.orchestration.result import RunResult

@@ -1,6 +1,6 @@
 """Acts on a verdict: repairs a fault, passes on a warning, hears a dispute or a person."""
 
-from thinkpause.agents.replies import Remark
+from thinkpause.agents.solver.replies import Remark
 from thinkpause.errors import InputError
 from thinkpause.events import Feedback, Intervention, Note, Pause, Retraction, Step
 from thinkpause.findings import Finding
@@ -23,7 +23,9 @@ class Corrections:
         """Retract from the first fault, and tell the Solver why or write the mended step."""
         state, steps, fault = self._state, self._state.transcript.steps, pause.findings[0]
         faulty = steps[fault.step]
-        may_dispute = fault.disputable and (not fault.opinion or fault.step not in self._disputed)
+        may_dispute = fault.disputable and (
+            fault.basis != "opinion" or fault.step not in self._disputed
+        )
         remedy = self._ladder.remedy(fault, faulty, may_dispute)
         if remedy is None or (state.limits.closing and not remedy.patch):
             raise Stop("rejected", f"step {fault.step + 1} was not mended: {fault.evidence}")

@@ -16,9 +16,9 @@ from thinkpause.agents.built_in_agent import NO_COMPONENT
 from thinkpause.agents.prompting import joined
 from thinkpause.agents.responder import Responder, Speaker
 from thinkpause.agents.roles import Role
-from thinkpause.agents.solver import Solver
-from thinkpause.agents.summarizer import Summarizer
-from thinkpause.agents.verifier import Verifier
+from thinkpause.agents.solver.agent import Solver
+from thinkpause.agents.summarizer.agent import Summarizer
+from thinkpause.agents.verifier.agent import Verifier
 from thinkpause.errors import InputError
 from thinkpause.events import Event, Found, Intervention, Note, Pause, Start
 from thinkpause.models.base import ModelClient
@@ -321,7 +321,9 @@ class Orchestrator(Team):
             raise InputError("this is not the saved state of an Orchestrator")
         traces.check_version(state.get("version"), "the state")
         saved = state.get("events")
-        self._latest = traces.read_events(enumerate(saved, 1), "the state") if saved else []
+        self._latest = (
+            traces.read_events(enumerate(saved, 1), "the state", state["version"]) if saved else []
+        )
 
 
 def _task_messages(task: Task) -> Sequence[BaseChatMessage]:

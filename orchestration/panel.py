@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 
 from thinkpause.agents.case import Case
-from thinkpause.agents.verdicts import overall
-from thinkpause.agents.verifier import Layer, Verifier
+from thinkpause.agents.verifier.agent import Layer, Verifier
+from thinkpause.agents.verifier.verdicts import overall
 from thinkpause.events import Note, Pause, Review, Step
 from thinkpause.findings import Finding, Verdict
 from thinkpause.orchestration import rules, triggers
@@ -210,7 +210,7 @@ class Panel:
             reviews.append(Review(verdict="error", verifier="rule", detail=detail))
         if joint == "fail" and all(review.verdict != "fail" for review in opinions):
             words = "The verifiers did not accept this step."
-            found = Finding(code="logic", step=len(case.steps) - 1, evidence=words, opinion=True)
+            found = Finding(code="logic", step=len(case.steps) - 1, evidence=words, basis="opinion")
             reviews.append(Review(verdict="fail", verifier="rule", findings=(found,)))
         if joint == "unchecked" and any(review.disagreement for review in opinions):
             proofs = [verdict for verdict in proofs if verdict != "pass"]

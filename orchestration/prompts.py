@@ -7,9 +7,9 @@ from autogen_core.models import LLMMessage
 
 from thinkpause.agents.case import Case
 from thinkpause.agents.run_checker import RunChecker
-from thinkpause.agents.solver import Solver
-from thinkpause.agents.summarizer import Summarizer
-from thinkpause.agents.toolbox import Toolbox
+from thinkpause.agents.solver.agent import Solver
+from thinkpause.agents.solver.toolbox import Toolbox
+from thinkpause.agents.summarizer.agent import Summarizer
 from thinkpause.events import Call, Event, Summary
 from thinkpause.models.tokens import estimate, estimate_prompt
 from thinkpause.models.wire import to_wire

@@ -27,6 +27,7 @@ from thinkpause.events import (
 )
 from thinkpause.findings import Verdict
 from thinkpause.redaction import printable
+from thinkpause.support import Support
 from thinkpause.transcript import Transcript
 
 Message = BaseAgentEvent | BaseChatMessage
@@ -56,6 +57,8 @@ class RunResult(TaskResult):
     """What stands behind a `pass`: `proof`, `agreement`, `review`."""
     disagreement: Disagreement | None = None
     """Both sides' answers, where the Verifier's doubt stayed open."""
+    support: Support = Field(default_factory=Support)
+    """What else reached the answer."""
 
     @property
     def exit_status(self) -> int:
@@ -89,6 +92,7 @@ def result_of(transcript: Transcript, messages: Sequence[Message]) -> RunResult:
         events=events,
         evidence=end.evidence,
         disagreement=end.disagreement,
+        support=end.support,
     )
 
 

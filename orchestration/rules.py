@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import get_args
 
-from thinkpause.agents.verdicts import overall
+from thinkpause.agents.verifier.verdicts import overall
 from thinkpause.errors import InputError
 from thinkpause.events import Review
 from thinkpause.findings import Verdict

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from thinkpause.agents.case import Case
 from thinkpause.agents.prompting import briefing, built_in
-from thinkpause.agents.replies import Remark, split_reasoning
-from thinkpause.agents.verifier import self_contained
-from thinkpause.agents.views import render
+from thinkpause.agents.solver.replies import Remark, split_reasoning
+from thinkpause.agents.verifier.agent import self_contained
+from thinkpause.agents.verifier.views import render
 from thinkpause.checking.grading import final_answer
 from thinkpause.errors import ModelError
 from thinkpause.events import End, Feedback, Intervention, Note, Pause, Status, Step

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from thinkpause.agents.case import Case
-from thinkpause.agents.replies import Move
 from thinkpause.agents.roles import Role
 from thinkpause.agents.run_checker import RunChecker
-from thinkpause.agents.solver import Solver
-from thinkpause.agents.summarizer import Summarizer
-from thinkpause.agents.toolbox import Toolbox, usual_tools
+from thinkpause.agents.solver.agent import Solver
+from thinkpause.agents.solver.replies import Move
+from thinkpause.agents.solver.toolbox import Toolbox, usual_tools
+from thinkpause.agents.summarizer.agent import Summarizer
 from thinkpause.events import Retraction
 from thinkpause.orchestration.limits import Limits
 from thinkpause.orchestration.panel import VerifierLayer

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from thinkpause.decoding import decode
 from thinkpause.errors import InputError
 from thinkpause.events import Event, Note, Pause, Retraction, Start, Step, Summary
+from thinkpause.files.decoding import decode
 from thinkpause.settings import explain
 
-FORMAT, VERSION = "thinkpause.trace", 1
+FORMAT, VERSION = "thinkpause.trace", 2
 
 
 @cache
@@ -80,7 +80,7 @@ def read_trace(path: str | Path) -> list[Event]:
     if values and values[-1][1] is None:
         note = Note(kind="incomplete_trace", text=f"Line {values[-1][0]} is cut off.")
         values[-1] = (values[-1][0], note.model_dump())
-    return read_events(values, str(path))
+    return read_events(values, str(path), header["version"])
 
 
 def check_version(version: Any, source: str) -> None:
@@ -100,7 +100,7 @@ def _json(line: str) -> Any:
         return None
 
 
-def read_events(values: Iterable[tuple[int, Any]], source: str) -> list[Event]:
+def read_events(values: Iterable[tuple[int, Any]], source: str, version: int) -> list[Event]:
     """Numbered JSON values as events that make sense in their order."""
     events: list[Event] = []
     standing = 0
@@ -109,7 +109,7 @@ def read_events(values: Iterable[tuple[int, Any]], source: str) -> list[Event]:
         if value is None:
             raise InputError(f"{where}: not valid JSON")
         try:
-            event = _reader().validate_python(value)
+            event = _reader().validate_python(_from_version_1(value) if version == 1 else value)
         except ValidationError as error:
             raise InputError(f"{where}: {explain(error)[:300]}") from None
         if not events and not isinstance(event, Start):
@@ -122,6 +122,17 @@ def read_events(values: Iterable[tuple[int, Any]], source: str) -> list[Event]:
     if not events:
         raise InputError(f"{source} holds no run")
     return events
+
+
+def _from_version_1(value: Any) -> Any:
+    """A finding had a flag `opinion`, and was `exact` where it named no basis."""
+    if isinstance(value, list):
+        return [_from_version_1(inner) for inner in value]
+    if not isinstance(value, dict):
+        return value
+    if {"code", "evidence", "opinion"} <= value.keys():
+        return {**value, "basis": "opinion" if value["opinion"] else value.get("basis", "exact")}
+    return value | {k: _from_version_1(value[k]) for k in ("findings", "reviews") if k in value}
 
 
 def _in_order(event: Event, standing: int) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from thinkpause.agents.replies import Move, Remark
+from thinkpause.agents.solver.replies import Move, Remark
 from thinkpause.errors import ContextLengthError, ModelError
 from thinkpause.events import Action, Feedback, Intervention, Note, Retraction, Step
 from thinkpause.models.base import BrokenReply

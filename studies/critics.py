@@ -20,7 +20,7 @@ async def objection(case: Case) -> Review:
         return Review(verdict="unchecked")
     words = "The result of this step is wrong."
     step = max(0, len(case.steps) - 2)
-    finding = Finding(code="logic", step=step, evidence=words, hint=words, opinion=True)
+    finding = Finding(code="logic", step=step, evidence=words, hint=words, basis="opinion")
     return Review(verdict="fail", findings=(finding,))
 
 

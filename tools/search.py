@@ -8,8 +8,8 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from thinkpause.decoding import decode
 from thinkpause.errors import InputError, ToolError
+from thinkpause.files.decoding import decode
 from thinkpause.tools.web import get_json
 
 CONTACT_VARIABLE = "THINKPAUSE_CONTACT"

@@ -7,7 +7,6 @@ from fractions import Fraction
 from itertools import product
 
 from thinkpause.checking.absolute import size_of
-from thinkpause.checking.figures import figures
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.chains import Link
 from thinkpause.checking.interpret.context import Context
@@ -18,6 +17,7 @@ from thinkpause.checking.interpret.quantities import (
 )
 from thinkpause.checking.maths.evaluate import exact_value, value_of
 from thinkpause.checking.maths.readings import measures, plain_angles, readings
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader import words
 from thinkpause.checking.reader.tree import (
     Node,

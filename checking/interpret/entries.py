@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from thinkpause.checking.figures import figures
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.ledger import Ledger, Line
 from thinkpause.checking.journal import History
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader import layout
 from thinkpause.checking.reader.claims import Claim, Step
 from thinkpause.checking.reader.tree import Exact, is_literal, numbers_in

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from thinkpause.checking.absolute import size_of
-from thinkpause.checking.figures import figures
 from thinkpause.checking.formulas import Table
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.context import Context
@@ -15,6 +14,7 @@ from thinkpause.checking.interpret.task import Task
 from thinkpause.checking.journal import History, Journal
 from thinkpause.checking.maths.evaluate import exact_value, value_of
 from thinkpause.checking.maths.functions import Number
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader.claims import ORDERS, Claim, Step
 from thinkpause.checking.reader.cursor import Notation
 from thinkpause.checking.reader.numerals import spelled

@@ -3,11 +3,11 @@
 import re
 from itertools import islice, product
 
-from thinkpause.checking.figures import figures
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Binding
 from thinkpause.checking.interpret.meanings import as_tree, values_of
 from thinkpause.checking.maths.rounding import agree
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader.numerals import spelled
 from thinkpause.checking.reader.tree import Exact, substitute
 

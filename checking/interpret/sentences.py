@@ -7,7 +7,6 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
-from thinkpause.checking.figures import figures
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.givens import stated_kinds
@@ -15,6 +14,7 @@ from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.interpret.quantities import may_be_nominal
 from thinkpause.checking.maths import units
 from thinkpause.checking.maths.evaluate import value_of
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader import layout, words
 from thinkpause.checking.reader.answers import Stated, stated_answer
 from thinkpause.checking.reader.claims import Claim, Step

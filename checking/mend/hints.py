@@ -4,7 +4,7 @@ import tomllib
 from functools import cache
 from importlib import resources
 
-from thinkpause.checking.figures import figures
+from thinkpause.checking.numbers import figures
 
 _LOOK_AT = (" Look at {}.", "请看 {}。")
 

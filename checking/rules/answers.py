@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from thinkpause.checking.absolute import size_of
-from thinkpause.checking.figures import figures
 from thinkpause.checking.interpret import sentences
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Ledger, Line
@@ -12,6 +11,7 @@ from thinkpause.checking.interpret.sentences import Gap
 from thinkpause.checking.maths.evaluate import exact_value, value_of
 from thinkpause.checking.maths.readings import plain_angles, readings
 from thinkpause.checking.maths.rounding import Allowance, agree
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader.answers import Stated
 from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.numerals import spelled

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from thinkpause.checking.absolute import size_of
-from thinkpause.checking.figures import figures
 from thinkpause.checking.interpret import sentences
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.givens import stated_meanings
 from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.maths.evaluate import exact_value
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader.claims import Claim, Step
 from thinkpause.checking.reader.numerals import spelled
 from thinkpause.checking.reader.printing import show_value

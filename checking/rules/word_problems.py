@@ -4,10 +4,10 @@ import string
 from collections.abc import Iterator
 from fractions import Fraction
 
-from thinkpause.checking.figures import figures
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.maths.evaluate import exact_value
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.numerals import spelled
 from thinkpause.checking.reader.printing import show_value

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from thinkpause.checking.steps import split_steps
-from thinkpause.columns import as_list
 from thinkpause.errors import InputError
-from thinkpause.rows import Row
+from thinkpause.files.columns import as_list
+from thinkpause.files.rows import Row
 
 _LABELS = ("label", "first_error", "mistake_index")
 _NOTED_RESULT = re.compile(r"<<[^<>=]*\d[-+*/][^<>=]*=(\d+)>>(\d+)(?![\d,]*[.,/]?\d)")

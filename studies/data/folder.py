@@ -14,9 +14,9 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from thinkpause.errors import InputError
 from thinkpause.events import Event, Start
-from thinkpause.findings import Record
 from thinkpause.models.cache import digest
 from thinkpause.orchestration.trace import read_trace, write_trace
+from thinkpause.records import Record
 from thinkpause.redaction import without_secrets
 from thinkpause.settings import RunSettings, SolverConfig, SummarizerConfig, VerifierConfig
 from thinkpause.storage import require_version, write_atomically

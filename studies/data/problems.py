@@ -9,10 +9,10 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, model_validator
 
-from thinkpause.columns import Ambiguous, as_text
 from thinkpause.errors import InputError
-from thinkpause.findings import Record
-from thinkpause.rows import ReadOptions, Row, read_rows
+from thinkpause.files.columns import Ambiguous, as_text
+from thinkpause.files.rows import ReadOptions, Row, read_rows
+from thinkpause.records import Record
 from thinkpause.settings import unknown
 from thinkpause.studies.data.tasks import Task, label_in, paragraphs_of, task_of
 

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from thinkpause.checking import grading
 from thinkpause.events import Call, End, Event, Note, Pause, Retraction, Start, Step, Usage
-from thinkpause.findings import Record
+from thinkpause.records import Record
 from thinkpause.studies.data.problems import Plant, PlantKind, Problem
 from thinkpause.studies.data.tasks import Task, matches, word_f1
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from thinkpause.checking.grading import grade
 from thinkpause.errors import InputError
-from thinkpause.rows import Row
+from thinkpause.files.rows import Row
 
 Task = Literal["maths", "hotpotqa", "fever", "environment"]
 _LABELS = {

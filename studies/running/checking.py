@@ -79,7 +79,7 @@ def review_all(
     cache: bool = True,
 ) -> Iterator[tuple[Item, CheckResult | Refusal]]:
     """As `check_all`, by the Verifier with a model, with `jobs` reviews in flight."""
-    from thinkpause.agents.verifier import Verifier
+    from thinkpause.agents.verifier.agent import Verifier
     from thinkpause.models.cache import with_user_cache
     from thinkpause.models.clients import open_model
     from thinkpause.settings import ModelSettings

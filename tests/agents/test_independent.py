@@ -17,9 +17,9 @@ from thinkpause import (
     read_trace,
     write_trace,
 )
-from thinkpause.agents.parting import part
-from thinkpause.agents.verdicts import conclusion
-from thinkpause.agents.working import formalised, worked
+from thinkpause.agents.verifier.parting import part
+from thinkpause.agents.verifier.verdicts import conclusion
+from thinkpause.agents.verifier.working import formalised, worked
 
 SHOP = "Ann buys 7 pens at $12 each and a bag for $30. She pays with $200. What is her change?"
 SOUND = "Pens: 7 * 12 = 84\nIn all: 84 + 30 = 114\nChange: 200 - 114 = 86\nFinal Answer: 86"

@@ -8,7 +8,7 @@ from runs import RIGHT, events, kinds, solve, text_of
 
 from thinkpause import Case, ScriptedClient, Solver, Step
 from thinkpause.agents.loose_json import find_object
-from thinkpause.agents.replies import read_text
+from thinkpause.agents.solver.replies import read_text
 from thinkpause.models.base import Reply
 
 

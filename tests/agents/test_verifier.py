@@ -26,7 +26,7 @@ async def test_a_model_catches_what_symbols_cannot():
     result, solver = await solve([MISREAD, RIGHT], verifiers=[Verifier(judge)])
     assert (result.answer, result.verdict) == ("78", "pass")
     finding = next(pause for pause in result.pauses if pause.findings).findings[0]
-    assert (finding.step, finding.opinion, finding.span) == (0, True, (0, 6))
+    assert (finding.step, finding.basis, finding.span) == (0, "opinion", (0, 6))
     assert "Rows multiply." in solver.prompts[1][-1]["content"]
     assert "Proved: 13 + 6 = 19" in text_of(judge.prompts[0])
     assert result.usage["verifier"].calls == 3

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from thinkpause.checking.checker import check
-from thinkpause.checking.figures import figures
+from thinkpause.checking.numbers import figures
 
 CASES = Path(__file__).parent / "cases"
 

@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import pytest
 
-from thinkpause.checking.figures import figures
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.steps import solution_steps, split_steps
 
 

@@ -13,7 +13,7 @@ from mock_endpoint import Events, Raw, Say, delta, refuse
 from runs import PROBLEM, RIGHT, WRONG, events
 
 from thinkpause import InputError, ModelError, Orchestrator, Solver, open_model
-from thinkpause.agents.protocols import JsonStep
+from thinkpause.agents.solver.protocols import JsonStep
 from thinkpause.models import refusals
 from thinkpause.models.cache import CachedClient, ReplyCache
 from thinkpause.redaction import without_secrets

@@ -10,7 +10,7 @@ from runs import PROBLEM, events, solve
 from thinkpause import Finding, ModelError, Verifier
 from thinkpause.errors import ContextLengthError
 from thinkpause.models.base import BrokenReply
-from thinkpause.orchestration.trace import read_events
+from thinkpause.orchestration.trace import VERSION, read_events
 
 LINES = st.sampled_from(
     [
@@ -57,7 +57,7 @@ def test_every_run_ends_honestly(replies, doubts, options):
         assert (result.pauses[-1].trigger, result.pauses[-1].verdict) == ("final", "pass")
         assert not any("= 76" in step.text for step in result.steps)
     stored = [event.model_dump(mode="json") for event in result.events]
-    assert read_events(enumerate(stored), "the run") == result.events
+    assert read_events(enumerate(stored), "the run", VERSION) == result.events
     assert len(events(result, "call")) >= len(client.prompts)
     for prompt in client.prompts:
         assert all(message["content"].strip() for message in prompt)

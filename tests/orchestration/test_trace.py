@@ -25,6 +25,8 @@ async def test_a_trace_reads_back_equal(tmp_path):
 def as_stored(now, stored):
     """`now` without the fields that were added after `stored` was written."""
     if isinstance(stored, dict):
+        if "opinion" in stored:
+            now = {**now, "opinion": now["basis"] == "opinion"}
         return {key: as_stored(now[key], value) for key, value in stored.items()}
     if isinstance(stored, list):
         return [as_stored(*pair) for pair in zip(now, stored, strict=True)]
@@ -58,7 +60,7 @@ def test_half_a_last_line(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ('"version": 1', '"version": 2', "upgrade thinkpause"),
+        ('"version": 1', '"version": 3', "upgrade thinkpause"),
         ("thinkpause.trace", "other", "not a thinkpause trace"),
         ('"type": "step"', '"type": "os.system"', "line 4"),
         ('"type": "step"', '"type" "step"', "line 4: not valid JSON"),

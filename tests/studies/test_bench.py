@@ -3,7 +3,7 @@ import os
 import pytest
 
 from thinkpause.checking.checker import check
-from thinkpause.rows import Row
+from thinkpause.files.rows import Row
 from thinkpause.studies.data.bench_sets import labelled
 from thinkpause.studies.reporting.bench import Score
 from thinkpause.studies.running.pool import core_map

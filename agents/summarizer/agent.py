@@ -10,14 +10,14 @@ from autogen_core import CancellationToken
 
 from thinkpause.agents.built_in_agent import BuiltInAgent
 from thinkpause.agents.case import Case, step_text
-from thinkpause.agents.context import SummarizingContext
 from thinkpause.agents.prompting import briefing, built_in
-from thinkpause.agents.recap import Turn, recap
-from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.responder import Speaker
 from thinkpause.agents.run_checker import RunChecker
+from thinkpause.agents.solver.replies import split_reasoning
+from thinkpause.agents.summarizer.context import SummarizingContext
+from thinkpause.agents.summarizer.recap import Turn, recap
 from thinkpause.checking.checker import check
-from thinkpause.checking.figures import figures
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.steps import split_steps
 from thinkpause.errors import InputError, ModelError
 from thinkpause.events import Step, Summary

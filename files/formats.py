@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any, BinaryIO, TextIO
 
-from thinkpause.columns import is_blank, role_of
-from thinkpause.decoding import UNDECODABLE
 from thinkpause.errors import InputError
+from thinkpause.files.columns import is_blank, role_of
+from thinkpause.files.decoding import UNDECODABLE
 from thinkpause.settings import unknown
 
 MAX_ROW_CHARACTERS = 1_000_000

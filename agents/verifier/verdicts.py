@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 
 from thinkpause.agents.case import Case
-from thinkpause.agents.parting import last_result
-from thinkpause.checking.figures import figures
+from thinkpause.agents.verifier.parting import last_result
 from thinkpause.checking.grading import final_answer
+from thinkpause.checking.numbers import figures
 from thinkpause.events import Disagreement, Evidence, Review
 from thinkpause.findings import CheckResult, Verdict
 

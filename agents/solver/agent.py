@@ -11,14 +11,14 @@ from autogen_agentchat.messages import BaseChatMessage, TextMessage
 from autogen_core import CancellationToken
 from autogen_core.models import AssistantMessage, LLMMessage, SystemMessage
 
-from thinkpause.agents import replies
 from thinkpause.agents.built_in_agent import BuiltInAgent
 from thinkpause.agents.case import Case
 from thinkpause.agents.prompting import built_in
-from thinkpause.agents.protocols import PROTOCOLS, said, told
-from thinkpause.agents.replies import Move, Remark
 from thinkpause.agents.responder import Exchange, Responder, Speaker
-from thinkpause.agents.toolbox import Toolbox
+from thinkpause.agents.solver import replies
+from thinkpause.agents.solver.protocols import PROTOCOLS, said, told
+from thinkpause.agents.solver.replies import Move, Remark
+from thinkpause.agents.solver.toolbox import Toolbox
 from thinkpause.checking.reader.answers import invented_question
 from thinkpause.checking.reader.reply_text import end_of_turn, split_reasoning
 from thinkpause.errors import InputError, ModelError

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from thinkpause.checking.figures import figures
+from thinkpause.checking.numbers import figures
 from thinkpause.tools.checker import Checker, Claim, Ledger, Node, value_of
 
 _OPERATIONS = {"add", "sub", "mul", "div", "pow"}

@@ -7,16 +7,16 @@ from typing import Any
 
 from autogen_core.models import LLMMessage
 
-from thinkpause.agents import views
 from thinkpause.agents.case import Case, step_text
-from thinkpause.agents.independent import same
-from thinkpause.agents.opinions import Unusable, read_opinion, under_review
-from thinkpause.agents.parting import quantities
 from thinkpause.agents.prompting import briefing, built_in
-from thinkpause.agents.protocols import Text, said, told
-from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.responder import Responder
-from thinkpause.agents.toolbox import Toolbox
+from thinkpause.agents.solver.protocols import Text, said, told
+from thinkpause.agents.solver.replies import split_reasoning
+from thinkpause.agents.solver.toolbox import Toolbox
+from thinkpause.agents.verifier import views
+from thinkpause.agents.verifier.independent import same
+from thinkpause.agents.verifier.opinions import Unusable, read_opinion, under_review
+from thinkpause.agents.verifier.parting import quantities
 from thinkpause.errors import ToolError
 from thinkpause.events import Note, Review, Step
 from thinkpause.findings import Finding
@@ -90,7 +90,7 @@ def _ruling(text: str, results: list[str], case: Case) -> Review:
         detail = f"an objection to step {at + 1} was dropped: it does give {value}"
         return Review(verdict="pass", checked=under_review(case), detail=detail, evidence="review")
     evidence = f"{reason.rstrip('.')}. Its test gives {value[:200]}."
-    finding = Finding(step=at, code="logic", evidence=evidence, hint=reason, opinion=True)
+    finding = Finding(step=at, code="logic", evidence=evidence, hint=reason, basis="opinion")
     return Review(verdict="fail", findings=(finding,))
 
 

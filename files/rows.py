@@ -13,12 +13,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO, Self, cast
 
-from thinkpause import columns, formats
-from thinkpause.columns import DecimalMark, as_list, as_text, is_blank, normal
-from thinkpause.decoding import open_text
 from thinkpause.errors import InputError
+from thinkpause.files import columns, formats
+from thinkpause.files.columns import DecimalMark, as_list, as_text, is_blank, normal
+from thinkpause.files.decoding import open_text
+from thinkpause.files.worked_text import text_rows
 from thinkpause.settings import unknown
-from thinkpause.worked_text import text_rows
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any, get_args
 
 from thinkpause.agents.case import Case, step_text
-from thinkpause.agents.quotes import meaning, own_json
-from thinkpause.agents.replies import split_reasoning
-from thinkpause.agents.views import worth_review
+from thinkpause.agents.solver.replies import split_reasoning
+from thinkpause.agents.verifier.quotes import meaning, own_json
+from thinkpause.agents.verifier.views import worth_review
 from thinkpause.events import Review
 from thinkpause.findings import Code, Finding
 
@@ -57,7 +57,7 @@ def _placed(finding: Finding, case: Case) -> Finding:
     step = finding.step if "step" in finding.model_fields_set else len(case.steps) - 1
     if not 0 <= step < len(case.steps):
         raise Unusable(f"it objects to step {step}, which doesn't exist")
-    return finding.model_copy(update={"step": step, "opinion": True, "basis": "opinion"})
+    return finding.model_copy(update={"step": step, "basis": "opinion"})
 
 
 def _review(findings: Sequence[Finding], case: Case) -> Review:
@@ -162,4 +162,4 @@ def _objection(entry: dict[str, Any], case: Case, must_quote: bool) -> Finding:
         index = len(case.steps) - 1
     reason = str(entry.get("reason") or "The reviewer did not accept this step.")[:600]
     kind: Any = entry.get("kind") if entry.get("kind") in get_args(Code) else "logic"
-    return Finding(step=index, code=kind, span=span, evidence=reason, hint=reason, opinion=True)
+    return Finding(step=index, code=kind, span=span, evidence=reason, hint=reason, basis="opinion")

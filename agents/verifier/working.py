@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-from thinkpause.agents.verdicts import conclusion, is_sentence, plain_numbers, reported
+from thinkpause.agents.verifier.verdicts import conclusion, is_sentence, plain_numbers, reported
 from thinkpause.checking.checker import Checker
-from thinkpause.checking.figures import figures
 from thinkpause.checking.grading import final_answer
+from thinkpause.checking.numbers import figures
 from thinkpause.checking.steps import split_steps
 from thinkpause.errors import InputError, ToolError
 from thinkpause.findings import Finding

@@ -12,16 +12,16 @@ from autogen_agentchat.base import Response
 from autogen_agentchat.messages import BaseChatMessage, TextMessage
 from autogen_core import CancellationToken
 
-from thinkpause.agents import suspicion, views
 from thinkpause.agents.built_in_agent import BuiltInAgent
 from thinkpause.agents.case import Case
-from thinkpause.agents.independent import MOST_ATTEMPTS, OTHER_READINGS, Independent, same
-from thinkpause.agents.opinions import Unusable, read_opinion, under_review
 from thinkpause.agents.prompting import briefing, built_in
-from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.responder import Responder, Speaker
-from thinkpause.agents.scoresheet import scoresheet
-from thinkpause.agents.verdicts import (
+from thinkpause.agents.solver.replies import split_reasoning
+from thinkpause.agents.verifier import suspicion, views
+from thinkpause.agents.verifier.independent import MOST_ATTEMPTS, OTHER_READINGS, Independent, same
+from thinkpause.agents.verifier.opinions import Unusable, read_opinion, under_review
+from thinkpause.agents.verifier.scoresheet import scoresheet
+from thinkpause.agents.verifier.verdicts import (
     VerifierResult,
     closing_numbers,
     conclusion,
@@ -209,7 +209,7 @@ class Verifier(BuiltInAgent):
             code="logic",
             evidence=f"An independent solution reached {own}, not {case.answer}.",
             hint="An independent solution reached another answer. Read the problem again.",
-            opinion=True,
+            basis="opinion",
         )
         return Review(verdict="fail", findings=(doubt,))
 

@@ -11,10 +11,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from thinkpause.decoding import decode
 from thinkpause.errors import InputError
-from thinkpause.formats import MAX_ROW_CHARACTERS
-from thinkpause.rows import ReadOptions, read_rows
+from thinkpause.files.decoding import decode
+from thinkpause.files.formats import MAX_ROW_CHARACTERS
+from thinkpause.files.rows import ReadOptions, read_rows
 
 WESTERN = [(1, 'Zoë’s café: 12 cakes, "€3" each;\nhow much?', "36"), (2, "3 × 4.5", "13.5")]
 CHINESE = [(1, "三个班各有四十人，一共多少人？", "120"), (2, "三加四", "7")]

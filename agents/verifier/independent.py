@@ -4,16 +4,16 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
-from thinkpause.agents import views
 from thinkpause.agents.case import Case, step_text
-from thinkpause.agents.parting import part
 from thinkpause.agents.prompting import briefing, built_in
-from thinkpause.agents.replies import split_reasoning
 from thinkpause.agents.responder import Responder
-from thinkpause.agents.verdicts import is_sentence
-from thinkpause.agents.working import Working, formalised, worked
-from thinkpause.checking.figures import figures
+from thinkpause.agents.solver.replies import split_reasoning
+from thinkpause.agents.verifier import views
+from thinkpause.agents.verifier.parting import part
+from thinkpause.agents.verifier.verdicts import is_sentence
+from thinkpause.agents.verifier.working import Working, formalised, worked
 from thinkpause.checking.grading import grade
+from thinkpause.checking.numbers import figures
 from thinkpause.events import Disagreement, Note, Review, Step
 from thinkpause.findings import Finding
 
@@ -132,7 +132,7 @@ class Independent:
             code="logic",
             evidence=f"Two independent attempts reach {agreeing[0].answer}, not {answer}.{where}",
             hint=" ".join([*hint, "Read the problem again."]),
-            opinion=True,
+            basis="opinion",
         )
         return Review(verdict="fail", findings=(doubt,))
 

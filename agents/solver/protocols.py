@@ -15,10 +15,10 @@ from autogen_core.models import (
 from autogen_core.tools import ToolSchema
 from pydantic import BaseModel, create_model
 
-from thinkpause.agents import replies
 from thinkpause.agents.case import Case
 from thinkpause.agents.loose_json import find_object
-from thinkpause.agents.replies import Move, Parsed, Remark
+from thinkpause.agents.solver import replies
+from thinkpause.agents.solver.replies import Move, Parsed, Remark
 from thinkpause.checking.grading import final_answer
 from thinkpause.checking.steps import split_steps, step_spans
 from thinkpause.errors import InputError

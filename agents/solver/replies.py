@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from thinkpause.agents import written_calls
 from thinkpause.agents.loose_json import find_object
+from thinkpause.agents.solver import written_calls
 from thinkpause.checking.grading import final_answer
 from thinkpause.checking.reader.answer_parts import MOST_PARTS
 from thinkpause.checking.reader.answers import Statement, announces_answer, statement_in

@@ -1,0 +1,1 @@
+"""The Solver, with its protocols and its tools."""

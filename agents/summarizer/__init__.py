@@ -1,0 +1,1 @@
+"""The Summarizer, which keeps a prompt small."""
