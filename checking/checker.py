@@ -52,17 +52,19 @@ _SIGNALS = frozenset(get_args(Signal))
 def check(
     problem: str,
     steps: Sequence[str] | str,
+    background: str = "",
     *,
     checks: Iterable[Check] = (),
     formulas: Iterable[FormulaFile] = (),
 ) -> CheckResult:
     """Check a solution, given as its steps or as one text.
 
+    `background` is what was said before the problem, such as a system message and earlier turns.
     `checks` run after the built-in ones, and `formulas` are TOML files that extend the table.
     Raises `InputError` if the solution is past the limits on size.
     """
     texts = _texts(steps)
-    checker = Checker(problem, checks=checks, formulas=formulas)
+    checker = Checker(problem, background, checks=checks, formulas=formulas)
     reports = [checker.add(text, final=at == len(texts)) for at, text in enumerate(texts, 1)]
     findings = tuple(
         checker._without_second_thoughts(f for report in reports for f in report.findings)
@@ -131,16 +133,22 @@ class Checker:
     """Checks the steps of one solution as they come, and can take them back."""
 
     def __init__(
-        self, problem: str, *, checks: Iterable[Check] = (), formulas: Iterable[FormulaFile] = ()
+        self,
+        problem: str,
+        background: str = "",
+        *,
+        checks: Iterable[Check] = (),
+        formulas: Iterable[FormulaFile] = (),
     ) -> None:
-        if not isinstance(problem, str):
-            raise InputError(f"The problem must be text, not {type(problem).__name__}")
+        for name, text in (("problem", problem), ("background", background)):
+            if not isinstance(text, str):
+                raise InputError(f"The {name} must be text, not {type(text).__name__}")
         if len(problem) > limits.STEP_CHARACTERS:
             raise InputError(
                 f"The problem has {len(problem):,} characters; "
                 f"the limit is {limits.STEP_CHARACTERS:,}"
             )
-        self._ledger = Ledger(problem, load_formulas(formulas))
+        self._ledger = Ledger(problem, load_formulas(formulas), background)
         self._entries = Entries(self._ledger)
         self._marks: list[int] = []
         self._extra = tuple(checks)

@@ -78,7 +78,7 @@ def readings_of(context: Context, link: Link) -> list[Reading]:
 
 def moduli(known: Ledger) -> set[int]:
     """The numbers that the problem or the latest steps take remainders by."""
-    text = " ".join(step.lowered for step in (known.problem, *known.steps[-30:]))
+    text = " ".join([known.setting, *(step.lowered for step in known.steps[-30:])])
     found = {int(match[1]) for match in cues.MODULUS.finditer(text)}
     return found | ({10, 100, 1000} if cues.LAST_DIGITS.search(text) else set())
 
@@ -114,9 +114,8 @@ def _in_other_base(context: Context, link: Link) -> Iterator[Reading]:
         return rewrite(side, change)
 
     bases = range(2, 17) if context.known.has_trait("other base") else ()
-    prose = (
-        " ".join(s.lowered for s in (context.known.problem, *context.known.steps)) if bases else ""
-    )
+    known = context.known
+    prose = " ".join([known.setting, *(step.lowered for step in known.steps)]) if bases else ""
     for base in bases if cues.ANY_BASE.search(prose) else [b for b in _BASES if _BASES[b] in prose]:
         a, b = read(link.left, base), read(link.right, base)
         yield from (
@@ -138,7 +137,7 @@ def _rounded(context: Context, link: Link) -> Iterator[Reading]:
     value, right = value_of(link.left), link.right
     if value is None or isinstance(value, complex) or not isinstance(exact_value(right), int):
         return
-    prose = f"{context.known.problem.lowered} {context.before} {context.after}"
+    prose = f"{context.known.setting} {context.before} {context.after}"
     for match in cues.NEAREST.finditer(prose):
         place = _PLACES.get(match[1]) or int(match[1].replace(",", ""))
         yield Reading(number(math.floor(Fraction(value) / place + Fraction(1, 2)) * place), right)
@@ -166,7 +165,7 @@ def _with_words_before(context: Context, link: Link) -> Iterator[Reading]:
 
 def _with_stated_pi(context: Context, link: Link) -> Iterator[Reading]:
     """The problem or the step says which value to use for π."""
-    prose = f"{context.known.problem.lowered} {context.text}" if link.left.has("constant") else ""
+    prose = f"{context.known.setting} {context.text}" if link.left.has("constant") else ""
     if match := cues.VALUE_OF_PI.search(prose):
         value = number(Fraction(match[1]))
         yield Reading(rewrite(link.left, lambda n: value if n.name == "π" else n), link.right)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from thinkpause.checking import limits
 from thinkpause.checking.absolute import size_of
 from thinkpause.checking.formulas import Table
 from thinkpause.checking.interpret import cues
@@ -94,10 +95,14 @@ class Ledger:
     line. They never reach a summary.
     """
 
-    def __init__(self, problem: str, table: Table) -> None:
+    def __init__(self, problem: str, table: Table, background: str = "") -> None:
         self.journal = Journal()
         self.table = table
         self.problem = Step(-1, problem)
+        self.background = Step(-1, _shortened(background))
+        """Earlier turns. They set conventions and are a source of figures, but bind no name."""
+        self.setting = f"{self.background.lowered}\n{self.problem.lowered}"
+        """All that was said before the first step, in lower case."""
         problem = _FIGURE.sub(" ", problem)
         self.wording = problem
         """The problem without the code of its figures."""
@@ -120,7 +125,7 @@ class Ledger:
         self._scopes: list[None] = []
         claims = self.read(self.problem)
         self.givens = {*self.problem.numbers, *(value for *_, value in spelled(problem))}
-        self.note_figures("given", self.givens, -1)
+        self.note_figures("given", self.givens | figures(self.background.text), -1)
         self.given_claims = claims[:-1]
         for claim in self.given_claims:
             self.record(claim, "given")
@@ -163,8 +168,9 @@ class Ledger:
         """Whether the problem or any step so far shows it. Each is searched once, on need."""
         searched = self._searched.latest(trait) or 0
         if 0 <= searched <= len(self.steps):
-            texts = self.steps[searched - 1 :] if searched else [self.problem, *self.steps]
-            texts = [self.problem] if trait == "decimal comma" else texts
+            before = [self.background, self.problem]
+            texts = self.steps[searched - 1 :] if searched else [*before, *self.steps]
+            texts = before if trait == "decimal comma" else texts
             found = any(getattr(cues, _TRAITS[trait]).search(step.lowered) for step in texts)
             self._searched.add(trait, searched := -1 if found else len(self.steps) + 1)
         return searched < 0
@@ -267,6 +273,13 @@ class Ledger:
                 self.bindings.add(name, Binding(name, last, value_of(last), line))
         elif claim.relations == ("=",) and last.key is not None and not first.free:
             self.bindings.add(last.key, Binding(last.key, first, value_of(first), line))
+
+
+def _shortened(background: str) -> str:
+    """A long conversation's opening, which has the system message, and its latest turns."""
+    half = limits.STEP_CHARACTERS // 2
+    long = len(background) > limits.STEP_CHARACTERS
+    return f"{background[:half]}\n{background[-half:]}" if long else background
 
 
 def relations_of(claim: Claim) -> Iterator[tuple[Node, str, Node]]:

@@ -132,7 +132,7 @@ def in_units(context: "Context", left: Node, right: Node, plain: list[Reading]) 
             return [*right_one, *(reading._replace(mends=False) for reading in plain)]
     if a and b and not Fraction(1, 2) < Fraction(a) / b < 2:
         # A conversion may go unsaid between units that the text speaks of: "8 × 25 = $2".
-        prose = _WORD.findall(f"{context.known.problem.lowered} {context.text}")
+        prose = _WORD.findall(f"{context.known.setting} {context.text}")
         spoken = {units.unit_of(word) for word in prose} - {()}
         pairs = (
             (unit, other) for unit in sorted(written or spoken) for other in sorted(spoken - {unit})
@@ -180,12 +180,12 @@ def has_own_rate(context: "Context", link: Link) -> bool:
     others = {n.name.removesuffix("s") for n in link.left.walk() if n.op == "unit"}
     large = "|".join(map(re.escape, others - {link.right.name.removesuffix("s")}))
     rate = rf"\b(?:{large})s? (?:has|is|lasts|equals|contains|is worth) ([\d.]+) {small}"
-    stated = re.search(rate, context.known.problem.lowered) if large else None
+    stated = re.search(rate, context.known.setting) if large else None
     return bool(stated) and not link.left.has("mul", "div")
 
 
 def may_be_nominal(context: "Context", used: units.Unit) -> bool:
-    prose = f"{context.known.problem.lowered} {context.before} {context.after}"
+    prose = f"{context.known.setting} {context.before} {context.after}"
     timed = any(name in _CALENDAR for name, _ in used)
     return bool((cues.WORKING_TIME if timed else cues.SCALE_DRAWING).search(prose))
 
