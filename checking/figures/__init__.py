@@ -1,0 +1,1 @@
+"""Tracing each figure that an assistant states to its source."""
