@@ -64,7 +64,7 @@ def _working(
     result = check(
         question.text[-limits.STEP_CHARACTERS :] if question else "",
         [text[start:end] for start, end in spans],
-        background=background[-limits.STEP_CHARACTERS :],
+        background=background,
         checks=checks,
         formulas=formulas,
     )
