@@ -50,6 +50,10 @@ class Manifest(Record):
     repeats: int = 1
     arms: dict[str, ArmRecord] = Field(default_factory=dict)
     contrasts: tuple[str, ...] = ()
+    group_by: tuple[str, ...] = ()
+    open: bool = False
+    """True from the start of a sitting until it closes, which a killed one never does."""
+    stopped: str | None = None
 
 
 class Folder:
@@ -58,6 +62,14 @@ class Folder:
         self.manifest = Manifest()
         self.problems: dict[str, Problem] = {}
         self.results: dict[tuple[str, str, int], Result] = {}
+        self.running = False
+        """Whether a sitting is open, in this process or in another."""
+        self._mine = False
+
+    @property
+    def stopped(self) -> str | None:
+        """Why the last sitting ended before its last problem, if it did."""
+        return "it was killed" if self.manifest.open and not self.running else self.manifest.stopped
 
     def read(self, required: bool = True) -> "Folder":
         """Take in what is on disk. It is safe to do so while a study runs."""
@@ -77,7 +89,15 @@ class Folder:
             for result in _lines(Result, self.path / "results.jsonl")
             if result.arm in self.manifest.arms and str(result.id) in self.problems
         }
+        self.running = self.manifest.open and not self._mine and self._is_locked()
         return self
+
+    def _is_locked(self) -> bool:
+        try:
+            with FileLock(self.path / ".lock", timeout=0):
+                return False
+        except OSError as error:  # a folder that can't be written to has no study running in it
+            return isinstance(error, Timeout)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -86,10 +106,16 @@ class Folder:
             raise InputError(f"{self.path} is a file; --out takes a folder")
         self.path.mkdir(parents=True, exist_ok=True)
         try:
-            with FileLock(self.path / ".lock", timeout=0):
-                yield
+            # A reader holds it for a moment, to learn whether a study is running.
+            lock = FileLock(self.path / ".lock").acquire(timeout=0.2)
         except Timeout:
             raise InputError(f"another study is running in {self.path}") from None
+        with lock:
+            self._mine = True
+            try:
+                yield
+            finally:
+                self._mine = False
 
     def admit(self, manifest: Manifest, problems: Sequence[Problem]) -> None:
         """Add arms and problems, unless one would share its name with finished, different work."""
@@ -114,11 +140,20 @@ class Folder:
         given = {str(problem.id): problem for problem in problems}
         self.problems = {k: p for k, p in self.problems.items() if k in ids or k in given} | given
         self.results = {result.key: result for result in finished}
-        write_atomically(
-            self.path / "study.json", json.dumps(self.manifest.model_dump(), indent=2) + "\n"
-        )
+        self._save_manifest(open=True)
         self.save_problems()
         self.regrade(everything=False)
+
+    def close(self, stopped: str | None) -> None:
+        """End the sitting that `admit` began."""
+        self.save_results()
+        self._save_manifest(open=False, stopped=stopped)
+
+    def _save_manifest(self, **changes: Any) -> None:
+        self.manifest = self.manifest.model_copy(update=changes)
+        self.running = self.manifest.open
+        text = json.dumps(self.manifest.model_dump(), indent=2) + "\n"
+        write_atomically(self.path / "study.json", text)
 
     def _settings_of(self, arm: str) -> dict[str, Any]:
         """Release 0.1.0 kept the run settings in effect only in the traces."""
@@ -140,9 +175,12 @@ class Folder:
     def regrade(self, everything: bool) -> None:
         """Grade again the results whose gold answer has changed, or all of them."""
         for key, result in self.results.items():
-            expected = self.problems[key[0]].answer
-            if everything or expected != result.expected:
-                self.results[key] = result.graded(expected)
+            problem = self.problems[key[0]]
+            if everything or problem.answer != result.expected:
+                result = result.graded(problem.answer)
+            self.results[key] = result.model_copy(
+                update={"columns": getattr(problem, "columns", {})}
+            )
         self.save_results()
 
     def add(self, result: Result, traces: Sequence[Trace], unverified: Trace | None = None) -> None:

@@ -2,17 +2,19 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field
 
 from thinkpause.checking import grading
 from thinkpause.events import Call, End, Event, Note, Pause, Retraction, Start, Step, Usage
 from thinkpause.records import Record
+from thinkpause.studies.data.groups import family_of
 from thinkpause.studies.data.problems import Plant, PlantKind, Problem
 from thinkpause.studies.data.tasks import Task, matches, word_f1
+from thinkpause.support import Support
 
 VERSION = 1
 OBJECTOR = "objection"
@@ -132,6 +134,8 @@ class FirstAttempt(Record):
     """Whether each verifier's layer objected. One that never ruled on it is left out."""
     trace: TraceName | None = None
     """The run with no verifier, where an objection came before the answer."""
+    scores: dict[str, dict[int, float]] = Field(default_factory=dict)
+    """From 0 to 1 for each step, by the verifiers that score steps."""
 
 
 class Reviewing(Record):
@@ -187,6 +191,18 @@ class Result(Record):
     """The version of the rules that took the answer from the reply."""
     grading: int = 1
     """The version of the rules that compared it with the gold answer."""
+    support: Support | None = None
+    """What else reached the answer. None where the release that ran it did not record this."""
+    right_answers: tuple[str, ...] = ()
+    """Those among the votes that are the gold answer."""
+    models: dict[str, str] = Field(default_factory=dict)
+    """Each role's model. In a replay, the Solver's is the one that wrote the solution."""
+    family: str = ""
+    """Of the Solver's model, such as `qwen`."""
+    verifier_family: str = ""
+    """Of the verifiers' models, joined by `+`."""
+    columns: dict[str, Any] = Field(default_factory=dict)
+    """The other columns of the problem's row."""
 
     @property
     def key(self) -> tuple[str, str, int]:
@@ -215,17 +231,37 @@ class Result(Record):
             if (answer := self.first.answer) != self.answer:
                 began_right = answer is not None and matches(self.task, expected, answer)
             update["first"] = self.first.model_copy(update={"correct": bool(began_right)})
+        given = dict.fromkeys(vote.answer for vote in self.support.votes) if self.support else ()
+        update["right_answers"] = tuple(a for a in given if matches(self.task, expected, a))
         return self.model_copy(update=update | {"grading": GRADING})
 
 
+def lineup(models: Mapping[str, str], verifiers: Iterable[str]) -> dict[str, Any]:
+    """A result's fields on who took part, from each role's model and the verifiers' names."""
+    families = sorted({family_of(models[name]) for name in verifiers if name in models})
+    return {
+        "models": dict(models),
+        "family": family_of(models.get("solver", "")),
+        "verifier_family": "+".join(families),
+    }
+
+
 def score(
-    problem: Problem, arm: str, repeat: int, attempt: Attempt, unverified: Trace | None = None
+    problem: Problem,
+    arm: str,
+    repeat: int,
+    attempt: Attempt,
+    unverified: Trace | None = None,
+    author: str | None = None,
 ) -> Result:
     """The ungraded result of an attempt. `unverified` is its first run again, with no verifier."""
     events = [event for trace in attempt.traces for event in trace]
     steps = [event for event in events if isinstance(event, Step)]
     pauses = [event for event in events if isinstance(event, Pause)]
     first = attempt.traces[0] if attempt.traces else ()
+    starts = [event for event in events if isinstance(event, Start)]
+    models = {role: model for start in starts for role, model in start.models.items()}
+    verifiers = [each["name"] for start in starts for each in start.settings.get("verifiers", ())]
     return Result(
         id=problem.id,
         arm=arm,
@@ -235,7 +271,7 @@ def score(
         status=attempt.end.status,
         verdict=attempt.end.verdict,
         error=attempt.end.detail if attempt.end.status == "model_error" else None,
-        scripted=any(event.scripted for event in events if isinstance(event, Start)),
+        scripted=any(start.scripted for start in starts),
         steps=sum(step.author != "patch" for step in steps),
         tool_calls=sum(step.action is not None for step in steps),
         retractions=sum(isinstance(event, Retraction) for event in events),
@@ -251,6 +287,9 @@ def score(
             dict.fromkeys(e.text for e in events if isinstance(e, Note) and e.kind in _TROUBLES)
         ),
         reading=GRADING,
+        support=attempt.end.support,
+        columns=getattr(problem, "columns", {}),
+        **lineup(models | ({"solver": author} if author else {}), verifiers),
     )
 
 
@@ -263,17 +302,21 @@ def _first(trace: Trace, unverified: Trace | None) -> FirstAttempt | None:
     if unverified is None and interrupted(trace):
         return None
     events, by = first_attempt(trace), dict[str, bool]()
-    answer = answer_in(events)
+    answer, scores = answer_in(events), dict[str, dict[int, float]]()
     for pause in (event for event in events if isinstance(event, Pause)):
         on_answer = pause is events[-1] and answer is not None
         for review in pause.reviews:
             name = f"{review.verifier}: {review.layer}"
             if review.verdict == "fail" or (on_answer and review.verdict != "error"):
                 by[name] = by.get(name, False) or review.verdict == "fail"
+            if review.scores:
+                own = scores.setdefault(review.verifier, {})
+                own |= {step: mark / 10 for step, mark in review.scores.items()}
     return FirstAttempt(
         answer=answer_in(unverified or events),
         objected=isinstance(events[-1], Pause) and events[-1].verdict == "fail",
         by=by,
+        scores=scores,
     )
 
 

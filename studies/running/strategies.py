@@ -24,9 +24,10 @@ from thinkpause.orchestration.orchestrator import Orchestrator
 from thinkpause.settings import Config, ModelSettings
 from thinkpause.studies.data.problems import Plant
 from thinkpause.studies.data.results import OBJECTOR, Attempt, Trace, charged, ending, standing
-from thinkpause.studies.data.tasks import Task, matches
+from thinkpause.studies.data.tasks import Task
 from thinkpause.studies.running.arms import Arm
 from thinkpause.studies.running.task_setup import OWN_TOOLS
+from thinkpause.studies.running.voting import counted
 
 OpenClient = Callable[[ModelSettings], ChatCompletionClient]
 MOST_MATCHED_SAMPLES = 40
@@ -148,12 +149,12 @@ class Trial:
             await self._sample(arm, attempt, verified)
         ends = [ending(trace) for trace in attempt.traces]
         failed = [end for end in ends if end.status == "model_error"]
-        voters = [end for end in ends if end.answer is not None and end.verdict != "fail"]
+        voters = [t for t in attempt.traces if ending(t).answer is not None]
+        voters = [trace for trace in voters if ending(trace).verdict != "fail"]
         if failed:
             attempt.end = failed[0]
         elif voters:
-            camp = await asyncio.to_thread(_majority, voters, self.task)
-            attempt.end, attempt.votes = camp[0], len(camp)
+            attempt.end, attempt.votes = await asyncio.to_thread(counted, voters, self.task)
         else:
             attempt.end = ends[0].model_copy(update={"answer": None})
         return attempt
@@ -246,17 +247,3 @@ def _convincing(arm: Arm, attempt: Attempt) -> bool:
         return 2 * attempt.votes >= len(attempt.traces)
     calls = sum(isinstance(event, Step) and bool(event.action) for event in attempt.traces[-1])
     return calls < arm.config.run.max_steps
-
-
-def _majority(voters: Sequence[End], task: Task) -> list[End]:
-    """Answers of equal value vote together, and the earliest wins a tie."""
-    camps: list[list[End]] = []
-    for voter in voters:
-        answer = str(voter.answer)
-        for camp in camps:
-            if camp[0].answer == answer or matches(task, str(camp[0].answer), answer):
-                camp.append(voter)
-                break
-        else:
-            camps.append([voter])
-    return max(camps, key=len)

@@ -152,7 +152,7 @@ class _Sitting:
             try:
                 yield self
             finally:
-                folder.save_results()
+                folder.close(self.stopped)
                 self.report = Report(folder, self.stopped).write()
 
     def _missing(self) -> Iterator[tuple[Problem, int, list[Arm]]]:

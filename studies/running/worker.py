@@ -127,7 +127,8 @@ class Worker:
             # A recorded solution is whole already, and has no Solver to finish it.
             whole = self.source == "recorded"
             unverified = attempt.traces[0] if whole else await _left_alone(trial, arm)
-        result = score(problem, arm.name, repeat, attempt, unverified)
+        author = problem.author if self.source == "replay" else None
+        result = score(problem, arm.name, repeat, attempt, unverified, author)
         update["paid_tokens"] = sum(account.paid_tokens for account in trial.accounts)
         if arm.search.strategy == "checker" and result.error is None:
             update |= {"status": "checked", "answer": None}
