@@ -7,6 +7,7 @@ from .agents.solver.toolbox import ask_user as ask_user
 from .agents.summarizer.agent import Summarizer as Summarizer
 from .agents.verifier.agent import Verifier as Verifier
 from .checking.checker import check as check
+from .checking.figures.messages import check_messages as check_messages
 from .checking.grading import grade as grade
 from .errors import InputError as InputError
 from .errors import ModelError as ModelError
@@ -16,6 +17,7 @@ from .events import Intervention as Intervention
 from .events import Pause as Pause
 from .events import Review as Review
 from .events import Step as Step
+from .figures import Figure as Figure
 from .files.rows import ReadOptions as ReadOptions
 from .findings import CheckResult as CheckResult
 from .findings import Finding as Finding

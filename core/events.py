@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from thinkpause.figures import Figure
 from thinkpause.findings import Finding, Verdict
 from thinkpause.records import Record
 from thinkpause.support import Support
@@ -137,6 +138,8 @@ class Start(Record):
     """True when any role's replies come from a script, not a model."""
     background: str = ""
     """In a conversation, what the run was told of the earlier questions."""
+    images: tuple[str, ...] = ()
+    """The problem's pictures, as data URLs."""
 
 
 class Call(Record):
@@ -265,6 +268,8 @@ class End(Record):
     """What stands behind a `pass`."""
     disagreement: Disagreement | None = None
     support: Support = Field(default_factory=Support)
+    figures: tuple[Figure, ...] = ()
+    """Each figure of the standing steps, with its source."""
 
 
 Event = Annotated[

@@ -7,6 +7,7 @@ from typing import Any
 
 from autogen_core.models import ChatCompletionClient
 
+from thinkpause import plugins
 from thinkpause.agents.roles import Planner, Role, Router
 from thinkpause.agents.solver.agent import Solver
 from thinkpause.agents.solver.toolbox import usual_tools
@@ -17,7 +18,6 @@ from thinkpause.events import Event
 from thinkpause.files.decoding import decode
 from thinkpause.models import catalogue, weights
 from thinkpause.models.clients import open_model
-from thinkpause.orchestration import plugins
 from thinkpause.orchestration.orchestrator import Orchestrator
 from thinkpause.orchestration.person import Person
 from thinkpause.settings import (

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Sequence
 from typing import get_args
 
+from thinkpause import plugins
 from thinkpause.agents.verifier.verdicts import overall
 from thinkpause.errors import InputError
 from thinkpause.events import Review
 from thinkpause.findings import Verdict
-from thinkpause.orchestration import plugins
 
 Rule = Callable[[Sequence[Review]], Verdict | bool]
 """From the reviews of the models, agents and functions at one pause, to their joint verdict."""

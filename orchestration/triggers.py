@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from thinkpause import plugins
 from thinkpause.agents.case import Case
 from thinkpause.errors import InputError
 from thinkpause.findings import Signal
-from thinkpause.orchestration import plugins
 from thinkpause.orchestration.learned import load_risk
 
 
