@@ -20,6 +20,7 @@ from autogen_core.tools import Tool, ToolSchema
 from pydantic import BaseModel
 
 from thinkpause.errors import ModelError
+from thinkpause.models.images import CannotSee, has_image
 from thinkpause.models.tokens import estimate_prompt
 from thinkpause.models.wire import to_wire
 
@@ -74,6 +75,11 @@ class ModelClient(ChatCompletionClient):
         self._usage = RequestUsage(prompt_tokens=0, completion_tokens=0)
 
     @property
+    def sees(self) -> bool:
+        """Whether a picture may be sent. Only an endpoint's refusal tells that it can't see."""
+        return not self.embedded
+
+    @property
     def identity(self) -> dict[str, Any]:
         """Everything but the request that decides a reply. It holds no secret."""
         return {"model": self.label}
@@ -115,6 +121,8 @@ class ModelClient(ChatCompletionClient):
     async def _counted(
         self, request: Request, token: CancellationToken | None
     ) -> AsyncGenerator[str | Reply, None]:
+        if not self.sees and has_image(request.messages):
+            raise CannotSee(f"{self.label} can't see images. {CannotSee.FIX}")
         async with aclosing(self.respond(request)) as parts:
             while True:
                 coming: Any = anext(parts, None)
@@ -151,12 +159,12 @@ class ModelClient(ChatCompletionClient):
 
     @property
     def capabilities(self) -> ModelCapabilities:
-        return ModelCapabilities(vision=False, function_calling=True, json_output=True)
+        return ModelCapabilities(vision=self.sees, function_calling=True, json_output=True)
 
     @property
     def model_info(self) -> ModelInfo:
         return ModelInfo(
-            vision=False,
+            vision=self.sees,
             function_calling=True,
             json_output=True,
             structured_output=True,

@@ -12,11 +12,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from autogen_core.models import ChatCompletionClient, ModelInfo
+from autogen_core.models import ChatCompletionClient, LLMMessage, ModelInfo, UserMessage
 from autogen_core.tools import Tool
 
 from thinkpause.errors import ContextLengthError, InputError
 from thinkpause.models.base import ModelClient, Reply, Request, is_scripted, label_of
+from thinkpause.models.images import fingerprint
 from thinkpause.models.weights import cache_folder
 from thinkpause.storage import require_version, write_atomically
 
@@ -110,6 +111,10 @@ class CachedClient(ModelClient):
         return identity_of(self.inner)
 
     @property
+    def sees(self) -> bool:
+        return self.inner.model_info["vision"]
+
+    @property
     def model_info(self) -> ModelInfo:
         return self.inner.model_info
 
@@ -156,10 +161,17 @@ def with_user_cache(client: ChatCompletionClient) -> CachedClient:
     return _EachTimeTheSame(client, ReplyCache(cache_folder()))
 
 
+def _described_message(message: LLMMessage) -> dict[str, Any]:
+    if not isinstance(message, UserMessage) or isinstance(message.content, str):
+        return message.model_dump()
+    parts = [p if isinstance(p, str) else {"image": fingerprint(p)} for p in message.content]
+    return message.model_dump(exclude={"content"}) | {"content": parts}
+
+
 def _described(request: Request) -> list[Any]:
     output, choice = request.json_output, request.tool_choice
     return [
-        [message.model_dump() for message in request.messages],
+        list(map(_described_message, request.messages)),
         [tool.schema if isinstance(tool, Tool) else tool for tool in request.tools],
         choice if isinstance(choice, str) else choice.name,
         output.model_json_schema() if isinstance(output, type) else output,

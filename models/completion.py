@@ -120,6 +120,9 @@ class Completion:
 
     def reply(self, messages: list[dict[str, Any]], sent: dict[str, Any]) -> Reply:
         prompt, output = self.usage.get("prompt_tokens"), self.usage.get("completion_tokens")
+        if prompt and (total := self.usage.get("total_tokens")):
+            # Gemini and xAI leave reasoning out of `completion_tokens`, though it is paid for.
+            output = max(int(output or 0), int(total) - int(prompt))
         ids = [call.id or f"call_{place}" for place, call in enumerate(self.calls)]
         named = list(zip(ids, self.calls, strict=True))
         calls = [FunctionCall(id_, call.arguments, call.name) for id_, call in named]

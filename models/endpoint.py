@@ -6,7 +6,7 @@ import os
 import re
 from base64 import b64encode
 from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 from weakref import WeakKeyDictionary
@@ -17,24 +17,22 @@ from thinkpause.errors import ContextLengthError, InputError, ModelError
 from thinkpause.models import refusals
 from thinkpause.models.base import BrokenReply, Chunk, ModelClient, Reply, Request
 from thinkpause.models.completion import Completion
-from thinkpause.models.quirks import Quirks
-from thinkpause.models.wire import to_wire
+from thinkpause.models.images import CannotSee
+from thinkpause.models.quirks import Quirks, keeps_own_temperature
+from thinkpause.models.refusals import CacheFull, Passing, Refused, Stalled
+from thinkpause.models.stream import payloads_in
+from thinkpause.models.wire import images_of, to_wire
 from thinkpause.redaction import redact, remember, secrets_in, without_secrets
 from thinkpause.settings import ModelSettings
 
 _OPENAI = "https://api.openai.com/v1"
 _SAMPLING = {"temperature", "top_p", "seed", "max_tokens"}
 _WRONG_URL = "Check the base URL, which usually ends in /v1."
-# JSON may spell one character in 12 bytes, and a response holds more than its text.
-_BYTES_A_CHARACTER, _SPARE_BYTES = 12, 1_000_000
+_PATIENCE = 5
+"""How many times the timeout a model gets once it has been found to think in silence."""
 
-
-class _Passing(Exception):
-    """A failure that a retry may mend."""
-
-    def __init__(self, cause: str, retry_after: str | None = None) -> None:
-        super().__init__(cause)
-        self.retry_after = retry_after
+# For each event loop and address. Requests that filled a cache together go again one at a time.
+_queues: WeakKeyDictionary[object, dict[str, asyncio.Lock]] = WeakKeyDictionary()
 
 
 class _Adapted(Exception):
@@ -86,12 +84,29 @@ class EndpointClient(ModelClient):
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"
 
     @property
+    def route(self) -> tuple[str, dict[str, str]]:
+        """The URL of chat completions, and the headers with the key, for one who posts there."""
+        url, mark, query = self._url.partition("?")
+        own = {name.lower(): value for name, value in self._headers.items()}
+        headers = {"authorization": f"Bearer {self._key or 'none'}"} | own
+        return f"{url.rstrip('/')}/chat/completions{mark}{query}", headers
+
+    @property
     def identity(self) -> dict[str, Any]:
         return {"model": self.label, "endpoint": self.address, **without_secrets(self._sampling())}
 
     def _sampling(self) -> dict[str, Any]:
         chosen = self.settings.model_dump(include=_SAMPLING, exclude_none=True)
-        return chosen | self.settings.extra_body
+        return self._with_own_temperature(chosen) | self.settings.extra_body
+
+    def _with_own_temperature(self, fields: dict[str, Any]) -> dict[str, Any]:
+        """Without a temperature that the user did not choose, where one would harm the model."""
+        if (
+            keeps_own_temperature(self.label)
+            and "temperature" not in self.settings.model_fields_set
+        ):
+            fields.pop("temperature", None)
+        return fields
 
     def _sdk(self) -> openai.AsyncOpenAI:
         # Connections belong to one event loop, and a client may outlive it.
@@ -143,15 +158,18 @@ class EndpointClient(ModelClient):
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif shape:
             body["response_format"] = {"type": "json_object"}
-        return body | dict(request.extra)
+        return body | self._with_own_temperature(dict(request.extra))
 
     async def respond(self, request: Request) -> AsyncGenerator[str | Reply, None]:
-        wanted, failures = self._body(request), 0
+        wanted = self._body(request)
+        failures: list[Passing] = []
         while True:
             body, completion = self._quirks.apply(wanted), Completion()
             sent = _recordable(body)
+            crowded = any(isinstance(failure, CacheFull) for failure in failures)
+            turn = self._queue() if crowded else nullcontext()
             try:
-                async with aclosing(self._exchange(body, completion)) as texts:
+                async with turn, aclosing(self._exchange(body, completion)) as texts:
                     async for text in texts:
                         if request.stream:
                             chunk = Chunk(text)
@@ -159,15 +177,12 @@ class EndpointClient(ModelClient):
                             yield chunk
             except _Adapted:
                 continue
-            except _Passing as failure:
+            except Passing as failure:
                 if request.stream and completion.text:
                     # Text that was yielded can't be taken back, so the caller has to ask again.
                     raise BrokenReply(self._explain(str(failure))) from None
-                if failures >= self.settings.retries:
-                    cause = f"{failure} (tried {failures + 1} times)"
-                    raise ModelError(self._explain(cause)) from None
-                await asyncio.sleep(refusals.wait_before(failures, failure.retry_after))
-                failures += 1
+                failures.append(failure)
+                await asyncio.sleep(self._wait_after(failures))
                 continue
             if completion.empty and "stop" in body and completion.finish != "length":
                 # A stop word fired inside the reasoning, before any text.
@@ -180,6 +195,29 @@ class EndpointClient(ModelClient):
             yield completion.reply(body["messages"], sent)
             return
 
+    def _queue(self) -> asyncio.Lock:
+        locks = _queues.setdefault(asyncio.get_running_loop(), {})
+        return locks.setdefault(self.address, asyncio.Lock())
+
+    def _wait_after(self, failures: list[Passing]) -> float:
+        """Seconds until the next try. Raises the last failure if there should be none."""
+        last, tries = failures[-1], len(failures)
+        hopeless, fix = tries > self.settings.retries, ""
+        wait = 0 if hopeless else refusals.wait_before(tries - 1, last.retry_after)
+        if isinstance(last, Stalled):
+            # A model that is thinking would be paid for again each time, and never be heard.
+            hopeless |= sum(isinstance(failure, Stalled) for failure in failures) > 1
+            self._quirks.thinks_in_silence = True
+            fix = "If the model thinks in silence, raise timeout."
+        elif isinstance(last, CacheFull):
+            fix = "The server's shared cache is full. Lower --jobs, or raise its context size."
+        elif wait > refusals.LONGEST_WAIT:
+            hopeless, fix = True, f"It asks for a wait of {wait:,.0f} s."
+        if not hopeless:
+            return wait
+        cause = f"{last} (tried {tries} times)" if tries > 1 else str(last)
+        raise Refused(self._explain(cause, fix), last.status, last.retry_after) from None
+
     async def relay(self, body: dict[str, Any]) -> AsyncGenerator[dict[str, Any], None]:
         """Send someone else's request to this model, once, and yield the response or its chunks."""
         await self.connect()
@@ -190,8 +228,10 @@ class EndpointClient(ModelClient):
                     if payload != "[DONE]":
                         self._take(payload, Completion(), None)
                         yield json.loads(payload or "{}")
-        except _Passing as failure:
-            raise ModelError(self._explain(str(failure))) from None
+        except Passing as failure:
+            raise Refused(
+                self._explain(str(failure)), failure.status, failure.retry_after
+            ) from None
 
     async def _exchange(
         self, body: dict[str, Any], completion: Completion
@@ -209,10 +249,12 @@ class EndpointClient(ModelClient):
     ) -> AsyncGenerator[str, None]:
         """One HTTP request. The SDK's own parsing would hide what is wrong with a bad body."""
         create = self._sdk().chat.completions.with_streaming_response.create
+        timeout = self.settings.timeout * (_PATIENCE if self._quirks.thinks_in_silence else 1)
         try:
-            async with create(model=body["model"], messages=[], extra_body=body) as response:
+            asking = create(model=body["model"], messages=[], extra_body=body, timeout=timeout)
+            async with asking as response:
                 streamed = "event-stream" in response.headers.get("content-type", "")
-                async with aclosing(self._payloads(response.iter_bytes(), streamed)) as payloads:
+                async with aclosing(self.payloads(response.iter_bytes(), streamed)) as payloads:
                     async for payload in payloads:
                         yield payload
         except openai.APIStatusError as error:
@@ -222,36 +264,14 @@ class EndpointClient(ModelClient):
             raise
         except Exception as error:
             # Past the headers, the SDK lets its HTTP library's own exceptions through.
-            stalled = "timeout" in type(error).__name__.lower()
             cause = error.__cause__ or error
-            raise _Passing(
-                f"no data for {self.settings.timeout:g} s"
-                if stalled
-                else f"the connection failed: {str(cause) or type(cause).__name__}"
-            ) from None
+            if "ReadTimeout" in (type(error).__name__, type(cause).__name__):
+                raise Stalled(f"no data for {timeout:g} s") from None
+            raise Passing(f"the connection failed: {str(cause) or type(cause).__name__}") from None
 
-    async def _payloads(
-        self, pieces: AsyncIterator[bytes], streamed: bool
-    ) -> AsyncGenerator[str, None]:
-        """The body, or the data of each event. The SDK's `iter_lines` also splits at U+2028."""
-        most = self.settings.max_reply_characters
-        pending, events = bytearray(), 0
-        async for piece in pieces:
-            pending += piece
-            if streamed and (b"\n" in piece or b"\r" in piece):
-                *lines, rest = re.split(rb"[\r\n]", pending)
-                pending = bytearray(rest)
-                for line in filter(None, lines):
-                    events += 1
-                    if payload := _data(line):
-                        yield payload
-            if len(pending) > _BYTES_A_CHARACTER * most + _SPARE_BYTES or events > most + 1000:
-                raise self._endless()
-        if not streamed:
-            yield pending.decode("utf-8-sig", "replace")
-            yield "[DONE]"
-        elif (payload := _data(pending)) == "[DONE]" or payload.endswith("}"):
-            yield payload
+    def payloads(self, pieces: AsyncIterator[bytes], streamed: bool) -> AsyncGenerator[str, None]:
+        """The JSON texts of a response from this endpoint, within its limit on a reply's size."""
+        return payloads_in(pieces, streamed, self.settings.max_reply_characters, self._endless)
 
     def _endless(self) -> ModelError:
         cause = f"the reply ran past {self.settings.max_reply_characters:,} characters"
@@ -260,7 +280,7 @@ class EndpointClient(ModelClient):
 
     def _require_whole(self, completion: Completion) -> None:
         if completion.finish is None:
-            raise _Passing("the connection closed before the reply was complete")
+            raise Passing("the connection closed before the reply was complete")
         if not completion.has_choices:
             raise ModelError(self._explain("the response has no choices", _WRONG_URL))
         if completion.refusal:
@@ -269,7 +289,7 @@ class EndpointClient(ModelClient):
             cause = f"a content filter withheld the reply (finish reason {completion.finish})"
             raise ModelError(self._explain(cause))
         if completion.ending is None:
-            raise _Passing(f"the server broke the reply off (finish reason {completion.finish})")
+            raise Passing(f"the server broke the reply off (finish reason {completion.finish})")
 
     def _take(self, payload: str, completion: Completion, request: dict[str, Any] | None) -> str:
         try:
@@ -301,6 +321,10 @@ class EndpointClient(ModelClient):
         whole = str(error)
         label = "the response is an error" if within else f"HTTP {status}"
         cause = f"{label}: {refusals.words_of(error)}"
+        if refusals.cache_full(status, whole):
+            return CacheFull(cause, status)
+        if body and any(map(images_of, body["messages"])) and refusals.cannot_see(whole):
+            return CannotSee(self._explain(f"the model can't see images; {cause}", CannotSee.FIX))
         if status != 429 and refusals.too_long(whole):
             return ContextLengthError(self._explain(cause, "Lower --context-tokens."))
         if status in (None, 400, 403) and refusals.filtered(whole):
@@ -310,8 +334,9 @@ class EndpointClient(ModelClient):
         if status is None:
             return ModelError(self._explain(cause, "Check the model's name and the server's log."))
         if refusals.is_passing(status, whole):
-            return _Passing(cause, retry_after)
-        return ModelError(self._explain(cause, refusals.fix_for(status, self.settings.api_key_env)))
+            return Passing(cause, status, retry_after)
+        fix = refusals.fix_for(status, self.settings.api_key_env)
+        return Refused(self._explain(cause, fix), status, retry_after)
 
     def _explain(self, cause: str, fix: str = "") -> str:
         cause = re.sub(r"\s+", " ", redact(cause))[:400].rstrip(". ")
@@ -323,14 +348,6 @@ def _header(name: str, variable: str) -> str:
     if not value or not (value.isascii() and value.isprintable()):
         raise InputError(f"the variable for the header {name} is unset, or is not printable ASCII")
     return value
-
-
-def _data(line: bytes | bytearray) -> str:
-    """What one line of an event stream carries. Older llama.cpp has a field `error`."""
-    name, _, value = line.decode("utf-8-sig", "replace").partition(":")
-    if name == "error":
-        return f'{{"error": {value}}}'
-    return value.strip() if name == "data" else ""
 
 
 def _recordable(body: dict[str, Any]) -> dict[str, Any]:

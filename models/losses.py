@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from thinkpause.models.tokens import estimate_prompt
+from thinkpause.models.wire import text_of
 
 _SETTINGS = ("temperature", "top_p", "seed", "max_tokens", "reasoning_effort")
 # As coarse as the coarsest common tokenizer, so that a true count is hardly ever lower.
@@ -16,7 +17,10 @@ _SMALLEST_WINDOW = 2048
 def dropped_settings(chosen: Mapping[str, Any], sent: Mapping[str, Any]) -> list[str]:
     """The settings in `chosen` that the request had to go without."""
     renamed = {"max_tokens"} if "max_completion_tokens" in sent else set()
-    return [name for name in _SETTINGS if name in chosen and name not in {*sent, *renamed}]
+    dropped = [name for name in _SETTINGS if name in chosen and name not in {*sent, *renamed}]
+    if sent.get("reasoning_effort") == "none" != chosen.get("reasoning_effort"):
+        dropped.append("reasoning_effort")
+    return dropped
 
 
 @dataclass(frozen=True)
@@ -28,7 +32,7 @@ class CountedPrompt:
 
     @property
     def text(self) -> str:
-        return "\n".join(str(message["content"]) for message in self.messages)
+        return "\n".join(map(text_of, self.messages))
 
     def was_cut(self, earlier: "CountedPrompt | None") -> bool:
         """Whether the count is too low for the text.
@@ -36,7 +40,8 @@ class CountedPrompt:
         Ollama reports no cut. It leaves out the oldest messages until the rest fits, and shortens
         a single long message to the size of its window.
         """
-        most = estimate_prompt(self.messages)
+        # What a picture costs differs too much between servers for it to be expected.
+        most = estimate_prompt({**m, "content": text_of(m)} for m in self.messages)
         if most > 1000 and self.counted < most / 3:
             return True
         if most <= _SMALLEST_WINDOW:

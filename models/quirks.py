@@ -24,6 +24,7 @@ _DEMANDS = {
     "reasoning_content": r"reasoning_content\W[^.]*(?:passed back|is missing|required)"
     r"|missing \W?reasoning_content",
     "signature": r"missing a \W?thought_signature",
+    "no_reasoning": r"tools with \W?reasoning_effort\W? are not supported",
     "strict": r"json_schema\W+strict",
 }
 # Gemini's documented stand-in, for a call that it did not make itself.
@@ -31,10 +32,17 @@ _NO_SIGNATURE = {"google": {"thought_signature": "skip_thought_signature_validat
 _BOUNDS = ("minItems", "maxItems", "minLength", "maxLength", "minimum", "maximum")
 
 
+def keeps_own_temperature(model: str) -> bool:
+    """Google warns that from Gemini 3 on, a temperature below 1 can make a model loop."""
+    return bool(re.search(r"gemini-(?:[3-9]|[1-9]\d|(?:flash|pro)[a-z-]*-latest)", model.lower()))
+
+
 @dataclass
 class Quirks:
     refused: set[str] = field(default_factory=set)
     demanded: set[str] = field(default_factory=set)
+    thinks_in_silence: bool = False
+    """Whether it has kept silent past the timeout before any text, so that it gets longer."""
 
     def learn(self, message: str, body: dict[str, Any]) -> bool:
         """Note what an error says about `body`. False when no change would answer it."""
@@ -97,6 +105,9 @@ class Quirks:
         if "signature" in demanded and "extra_content" not in self.refused:
             messages = list(map(_signed, messages))
         body = body | {"messages": messages}
+        if "no_reasoning" in demanded and body.get("tools"):
+            # GPT-5.6 reasons by default, so leaving the field out is refused as well.
+            body["reasoning_effort"] = "none"
         if "strict" in demanded and (shape := body.get("response_format", {}).get("json_schema")):
             strict = shape | {"strict": True, "schema": _closed(shape["schema"])}
             body["response_format"] = {"type": "json_schema", "json_schema": strict}

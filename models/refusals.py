@@ -1,14 +1,30 @@
 """What an endpoint's errors mean, and whether to try again."""
 
+import math
 import re
 import time
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+from thinkpause.errors import ModelError
+
 LONGEST_WAIT = 60.0
+"""A server that asks for a longer wait is not asked again."""
 
 _TOO_LONG = re.compile(
     r"context[ _](length|size|window)|maximum context|prompt is too long|too many (input )?tokens",
+    re.IGNORECASE,
+)
+# llama.cpp's words when the requests in flight have filled the cache that they share.
+_CACHE_FULL = re.compile(
+    r"context size has been exceeded|failed to find free space in the KV", re.I
+)
+_PICTURES = r"(?:image(?:s|_url)?(?: inputs?| content)?|multi-?modal(?: \w+)?|vision)"
+_BLIND = re.compile(
+    rf"(?:not|n't|no endpoints found that) (?:support|accept|a|an)\W+{_PICTURES}\b"
+    r"(?! (?:format|type))"
+    rf"|{_PICTURES}\W+(?:(?:is|are) )?(?:not|only) supported|(?:variant|part type)\b[^.]*image_url"
+    r"|content\W+must be a string|required for image input",
     re.IGNORECASE,
 )
 _FILTERED = re.compile(r"content[_ ](filter|policy|management)|moderation", re.IGNORECASE)
@@ -27,6 +43,36 @@ _FIXES = {
     403: "Check that the key in {key} may use this model.",
     404: "Check the model's name, and the base URL, which usually ends in /v1.",
 }
+
+
+class Refused(ModelError):
+    """An endpoint's error, with its HTTP status and its `Retry-After`, where it gave them."""
+
+    def __init__(
+        self, message: str, status: int | None = None, retry_after: str | None = None
+    ) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after
+
+
+class Passing(Refused):
+    """A failure that a retry may mend."""
+
+
+class Stalled(Passing):
+    """The server took the request and then sent nothing for too long."""
+
+
+class CacheFull(Passing):
+    """The request may fit when fewer others are in flight."""
+
+
+def cache_full(status: int | None, message: str) -> bool:
+    return (status is None or status >= 500) and bool(_CACHE_FULL.search(message))
+
+
+def cannot_see(message: str) -> bool:
+    return bool(_BLIND.search(message))
 
 
 def too_long(message: str) -> bool:
@@ -82,4 +128,4 @@ def wait_before(attempt: int, retry_after: str | None) -> float:
             asked = parsedate_to_datetime(retry_after or "").timestamp() - time.time()
         except ValueError:
             asked = back_off
-    return min(asked, LONGEST_WAIT) if asked > 0 else 0.0
+    return max(asked, 0.0) if math.isfinite(asked) else back_off

@@ -43,6 +43,13 @@ def refuse(status, message, **headers):
     return Raw(status, {"error": {"message": message}}, headers)
 
 
+def _characters(content):
+    """A picture costs 256 tokens, as it does on Gemma 3."""
+    if not isinstance(content, list):
+        return len(str(content or ""))
+    return sum(4 * 256 if "image_url" in part else len(part.get("text", "")) for part in content)
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -100,7 +107,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(body)
 
     def _say(self, say, request):
-        prompt = sum(len(str(message.get("content") or "")) for message in request["messages"])
+        prompt = sum(_characters(message.get("content")) for message in request["messages"])
         counted = {
             "prompt_tokens": prompt // 4,
             "completion_tokens": len(say.content or "") // 4 + 1,

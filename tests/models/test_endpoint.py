@@ -131,12 +131,12 @@ async def test_a_context_error_is_summarised_and_retried_once(endpoint):
     assert len(server.requests) == 3
 
 
-PASSING = [refuse(429, "slow down"), refuse(503, "busy"), Raw(502, "<html>"), Raw(0), Raw(-1)]
+PASSING = [refuse(429, "slow down"), refuse(503, "busy"), Raw(502, "<html>"), Raw(0)]
 
 
 @pytest.mark.parametrize("failure", PASSING)
 async def test_passing_failures_are_retried_a_bounded_number_of_times(endpoint, failure, waits):
-    model = {"timeout": 0.3 if failure.status < 0 else 30, "retries": 2}
+    model = {"retries": 2}
     server = endpoint([failure])
     result = await solve(server, model)
     assert (result.status, len(server.requests), waits) == ("model_error", 3, [0.5, 1.0])
