@@ -93,6 +93,9 @@ def study_command(
     learn_trigger: Annotated[
         Path | None, Option(help="Only fit a trigger on OUT's traces, and save it in this file.")
     ] = None,
+    group_by: Annotated[
+        list[str] | None, Option(help="A column of the file, or family, to report by. Repeatable.")
+    ] = None,
 ) -> None:
     """Compare ways of solving on the same problems, and write a report."""
     from thinkpause.files.rows import ReadOptions
@@ -161,6 +164,7 @@ def study_command(
             data=source,
             replay=replay,
             contrasts=contrast or (),
+            group_by=group_by or (),
         )
         finished = _run(study, ray)
     raise typer.Exit(max(_show(finished, as_json), 2 * bool(bad_rows)))
@@ -206,7 +210,7 @@ def _run(study: "Study", ray: Text) -> "Report":
     try:
         with _progress() as (advance, note):
             return replace(study, on_progress=advance, on_note=note).run(ray)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         _note(f"Interrupted. Finished work is in {study.out}; the same command resumes.")
         raise
 

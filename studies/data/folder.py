@@ -3,57 +3,27 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel
 
 from thinkpause.errors import InputError
 from thinkpause.events import Event, Start
 from thinkpause.models.cache import digest
 from thinkpause.orchestration.trace import read_trace, write_trace
-from thinkpause.records import Record
-from thinkpause.redaction import without_secrets
-from thinkpause.settings import RunSettings, SolverConfig, SummarizerConfig, VerifierConfig
 from thinkpause.storage import require_version, write_atomically
+from thinkpause.studies.data.manifest import ArmRecord as ArmRecord
+from thinkpause.studies.data.manifest import Manifest, differences
+from thinkpause.studies.data.migration import manifest_of_today, result_of_today
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import VERSION, Result, Trace
 
 Line = TypeVar("Line", bound=BaseModel)
-IN_EFFECT = "run_in_effect"
-"""Where an arm's settings hold `[run]` with the model's own defaults filled in."""
-
-
-class ArmRecord(Record):
-    family: str = ""
-    swept: dict[str, str] = Field(default_factory=dict)
-    settings: dict[str, Any] = Field(default_factory=dict)
-    """Everything that decides the arm's results, and no secret."""
-    methods: bool = False
-    """False for an arm that began before the Verifier had methods."""
-
-    @field_validator("settings")
-    @classmethod
-    def _hidden(cls, settings: dict[str, Any]) -> Any:
-        """Also on reading, since earlier releases stored `extra_body` as it was."""
-        return without_secrets(settings)
-
-
-class Manifest(Record):
-    format: str = "thinkpause-study"
-    version: int = VERSION
-    data: str = ""
-    repeats: int = 1
-    arms: dict[str, ArmRecord] = Field(default_factory=dict)
-    contrasts: tuple[str, ...] = ()
-    group_by: tuple[str, ...] = ()
-    open: bool = False
-    """True from the start of a sitting until it closes, which a killed one never does."""
-    stopped: str | None = None
 
 
 class Folder:
@@ -82,13 +52,25 @@ class Folder:
                 )
             return self
         path = self.path / "study.json"
-        self.manifest = _parsed(Manifest, path.read_bytes(), path, "")
+        with _intact(path):
+            stored = _fields(path.read_bytes(), path)
         self.problems = {str(p.id): p for p in _lines(Problem, self.path / "problems.jsonl")}
-        self.results = {
-            result.key: result
-            for result in _lines(Result, self.path / "results.jsonl")
-            if result.arm in self.manifest.arms and str(result.id) in self.problems
-        }
+        results = list(_lines(Result, self.path / "results.jsonl"))
+
+        @cache
+        def start_of(arm: str) -> Start | None:
+            names = (name for result in results if result.arm == arm for name in result.traces)
+            firsts = (first for name in names for first in self.trace(name)[:1])
+            return next((first for first in firsts if isinstance(first, Start)), None)
+
+        with _intact(path):
+            self.manifest = Manifest.model_validate(manifest_of_today(stored, start_of))
+        self.results = {}
+        for result in results:
+            arm, problem = self.manifest.arms.get(result.arm), self.problems.get(str(result.id))
+            if arm and problem:
+                replayed = bool(arm.settings.get("replay"))
+                self.results[result.key] = result_of_today(result, problem, replayed, start_of)
         self.running = self.manifest.open and not self._mine and self._is_locked()
         return self
 
@@ -122,8 +104,8 @@ class Folder:
         finished = [result for result in self.results.values() if result.error is None]
         arms, ids = {r.arm for r in finished}, {str(r.id) for r in finished}
         for name in arms & set(manifest.arms):
-            old, new = self._settings_of(name), manifest.arms[name].settings
-            if changed := _differences(_chosen(old), _chosen(new)):
+            old, new = self.manifest.arms[name].settings, manifest.arms[name].settings
+            if changed := differences(old, new):
                 raise self._mixing(f"the arm '{name}' ran with other settings ({changed[0]})")
         replayed = any(self.manifest.arms[name].settings.get("replay") for name in arms)
         for problem in problems:
@@ -154,17 +136,6 @@ class Folder:
         self.running = self.manifest.open
         text = json.dumps(self.manifest.model_dump(), indent=2) + "\n"
         write_atomically(self.path / "study.json", text)
-
-    def _settings_of(self, arm: str) -> dict[str, Any]:
-        """Release 0.1.0 kept the run settings in effect only in the traces."""
-        settings = self.manifest.arms[arm].settings
-        if IN_EFFECT in settings or "run" not in settings:
-            return settings
-        names = (name for r in self.results.values() if r.arm == arm for name in r.traces)
-        for start in (first for name in names for first in self.trace(name)[:1]):
-            if isinstance(start, Start) and start.settings.keys() >= settings["run"].keys():
-                return settings | {IN_EFFECT: {key: start.settings[key] for key in settings["run"]}}
-        return settings
 
     def _mixing(self, reason: str) -> InputError:
         return InputError(
@@ -245,7 +216,9 @@ def _lines(kind: type[Line], path: Path) -> Iterator[Line]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             if line.strip() and (line.endswith(b"\n") or _is_json(line)):
-                yield _parsed(kind, line, path, f", line {number}")
+                with _intact(path, number):
+                    record = kind.model_validate(_fields(line, path))
+                yield record
 
 
 def _is_json(line: bytes) -> bool:
@@ -255,55 +228,20 @@ def _is_json(line: bytes) -> bool:
         return False
 
 
-def _parsed(kind: type[Line], data: bytes, path: Path, where: str) -> Line:
+def _fields(data: bytes, path: Path) -> dict[str, Any]:
+    fields: dict[str, Any] = json.loads(data)
+    require_version(fields.get("version", VERSION), VERSION, path)
+    return fields
+
+
+@contextmanager
+def _intact(path: Path, line: int | None = None) -> Iterator[None]:
     try:
-        fields = json.loads(data)
-        require_version(fields.get("version", VERSION), VERSION, path)
-        return kind.model_validate(fields)
+        yield
     except InputError:
         raise
-    except (ValidationError, ValueError, AttributeError, TypeError, RecursionError):
-        advice = "; delete the line to have its work done again" if where else ""
-        raise InputError(f"{path}{where} is damaged{advice}") from None
-
-
-def _chosen(settings: Any) -> Any:
-    """Without the prompt of `self-check`, which belongs to the release as built-in prompts do."""
-    if not isinstance(settings, dict):
-        return settings
-    chosen = {key: _chosen(value) for key, value in settings.items()}
-    if settings.get("strategy") == "self-check" and "verifiers" in settings:
-        chosen["verifiers"] = [entry | {"prompt": None} for entry in settings["verifiers"]]
-    return chosen
-
-
-def _as_before(table: str, key: str, value: Any) -> bool:
-    """Whether a setting that the stored study never knew is one that changes nothing."""
-    if IN_EFFECT in (key, table.rpartition(".")[2]) or (key, value) == ("method", "review"):
-        return True
-    kinds = (RunSettings, SolverConfig, VerifierConfig, SummarizerConfig)
-    return any(
-        kind().model_dump(mode="json").get(key) == value
-        for kind in kinds
-        if key in kind.model_fields
-    )
-
-
-def _differences(old: Any, new: Any, name: str = "") -> list[str]:
-    """Not the release: a study goes on after an upgrade, and its report says that it did."""
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        old, new = dict(enumerate(old)), dict(enumerate(new))
-    if isinstance(old, Mapping) and isinstance(new, Mapping):
-        return [
-            difference
-            for key in {**old, **new}
-            if key != "release" and (key in old or not _as_before(name, key, new[key]))
-            for difference in _differences(old.get(key), new.get(key), f"{name}.{key}")
-        ]
-    if old == new:
-        return []
-    alike = sum(takewhile(bool, map(str.__eq__, str(old), str(new))))
-    was, now = (
-        "..." + str(v)[alike - 20 :][:60] if alike > 40 else str(v)[:60] for v in (old, new)
-    )
-    return [f"{name[1:]} was {was}, and is now {now}"]
+    except (ValueError, AttributeError, LookupError, TypeError, RecursionError):
+        if line is None:
+            raise InputError(f"{path} is damaged") from None
+        advice = "delete the line to have its work done again"
+        raise InputError(f"{path}, line {line} is damaged; {advice}") from None

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Self
 
@@ -16,7 +16,7 @@ from thinkpause.studies.data.problems import Plant, PlantKind, Problem
 from thinkpause.studies.data.tasks import Task, matches, word_f1
 from thinkpause.support import Support
 
-VERSION = 1
+VERSION = 2
 OBJECTOR = "objection"
 """The name of the verifier that makes a planted objection."""
 
@@ -25,6 +25,16 @@ _TROUBLES = ("dropped_setting", "truncated_prompt")
 
 Trace = Sequence[Event]
 TraceName = Annotated[str, Field(pattern=r"^traces/[\w-]+/[\w-]+\.jsonl$")]
+
+
+class Sample(Record):
+    """One solution of a plain vote."""
+
+    answer: str | None
+    """Equal answers are spelled alike. None for one that gave none, or was refuted."""
+    correct: bool = False
+    tokens: int = 0
+    """Of its prompts and its replies."""
 
 
 @dataclass
@@ -36,6 +46,7 @@ class Attempt:
     votes: int = 0
     """For the answer, in a vote."""
     fell_back: bool = False
+    samples: tuple[Sample, ...] = ()
 
     @property
     def usage(self) -> dict[str, Usage]:
@@ -195,6 +206,8 @@ class Result(Record):
     """What else reached the answer. None where the release that ran it did not record this."""
     right_answers: tuple[str, ...] = ()
     """Those among the votes that are the gold answer."""
+    samples: tuple[Sample, ...] = ()
+    """In a vote, its solutions in order."""
     models: dict[str, str] = Field(default_factory=dict)
     """Each role's model. In a replay, the Solver's is the one that wrote the solution."""
     family: str = ""
@@ -232,15 +245,20 @@ class Result(Record):
                 began_right = answer is not None and matches(self.task, expected, answer)
             update["first"] = self.first.model_copy(update={"correct": bool(began_right)})
         given = dict.fromkeys(vote.answer for vote in self.support.votes) if self.support else ()
-        update["right_answers"] = tuple(a for a in given if matches(self.task, expected, a))
+        good = tuple(answer for answer in given if matches(self.task, expected, answer))
+        marked = (each.model_copy(update={"correct": each.answer in good}) for each in self.samples)
+        update |= {"right_answers": good, "samples": tuple(marked)}
         return self.model_copy(update=update | {"grading": GRADING})
 
 
-def lineup(models: Mapping[str, str], verifiers: Iterable[str]) -> dict[str, Any]:
-    """A result's fields on who took part, from each role's model and the verifiers' names."""
+def lineup(starts: Sequence[Start], author: str | None) -> dict[str, Any]:
+    """A result's fields on who took part. `author` wrote the solution that was replayed."""
+    models = {role: model for start in starts for role, model in start.models.items()}
+    models |= {"solver": author} if author else {}
+    verifiers = (seat["name"] for start in starts for seat in start.settings.get("verifiers", ()))
     families = sorted({family_of(models[name]) for name in verifiers if name in models})
     return {
-        "models": dict(models),
+        "models": models,
         "family": family_of(models.get("solver", "")),
         "verifier_family": "+".join(families),
     }
@@ -260,8 +278,6 @@ def score(
     pauses = [event for event in events if isinstance(event, Pause)]
     first = attempt.traces[0] if attempt.traces else ()
     starts = [event for event in events if isinstance(event, Start)]
-    models = {role: model for start in starts for role, model in start.models.items()}
-    verifiers = [each["name"] for start in starts for each in start.settings.get("verifiers", ())]
     return Result(
         id=problem.id,
         arm=arm,
@@ -289,7 +305,8 @@ def score(
         reading=GRADING,
         support=attempt.end.support,
         columns=getattr(problem, "columns", {}),
-        **lineup(models | ({"solver": author} if author else {}), verifiers),
+        samples=attempt.samples,
+        **lineup(starts, author),
     )
 
 

@@ -22,11 +22,6 @@ _FOR_MODELS = {
     *("model", "view", "threshold", "prompt", "prompt_file"),
     *("method", "attempts", "subject", "tools"),
 }
-# A user's arm takes the place of any built-in one that came later than these.
-_RESERVED = {
-    *("direct", "cot", "act", "dense-react", "react", "symbolic", "model", "both", "blind"),
-    *("self-check", "sham", "vote", "verified-vote", "tree", "checker", "config"),
-}
 
 
 class Search(Settings):
@@ -117,11 +112,10 @@ def resolve_arms(
 ) -> list[Arm]:
     """The arms called `names`, each once for every combination of the swept values it can feel.
 
-    `vote@symbolic` is `vote` at the token cost of `symbolic`.
+    `vote@symbolic` is `vote` at the token cost of `symbolic`. An arm of the config takes the place
+    of a built-in one of the same name.
     """
     study = StudyConfig.parse(config.study, "[study]")
-    if clash := set(study.arms) & _RESERVED:
-        raise InputError(f"[study]: '{min(clash)}' is a built-in arm; give yours another name")
     known = _with_judge(built_in_arms(task), config) | study.arms
     team = team_for(task, config).model_copy(update={"study": {}})
     team = team.merged({"run": {"stream": False}})

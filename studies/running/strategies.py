@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from random import Random
+from typing import Any
 
 from autogen_core.models import ChatCompletionClient
 
@@ -48,8 +49,11 @@ def team_config(arm: Arm) -> Config:
     if strategy == "self-check":
         prompt = _OWN_WORK + "\n\n" + built_in("verifier").partition("\n\n")[2]
         first = next((v for v in config.verifiers or () if not v.agent), None)
-        pacing = first.model_dump(include={"trigger", "threshold"}) if first else {}
-        review = {"name": "self_check", "layers": "model", "prompt": prompt, "model": own_model}
+        pacing = (
+            first.model_dump(include={"trigger", "threshold"}, exclude_unset=True) if first else {}
+        )
+        review: dict[str, Any] = {"name": "self_check", "layers": "model", "method": "review"}
+        review |= {"prompt": prompt, "model": own_model}
         return config.merged({"verifiers": [review | pacing]})
     if strategy in ("vote", "verified-vote", "tree"):
         config = config.merged({"solver": {"model": {"temperature": arm.search.temperature}}})
@@ -149,15 +153,10 @@ class Trial:
             await self._sample(arm, attempt, verified)
         ends = [ending(trace) for trace in attempt.traces]
         failed = [end for end in ends if end.status == "model_error"]
-        voters = [t for t in attempt.traces if ending(t).answer is not None]
-        voters = [trace for trace in voters if ending(trace).verdict != "fail"]
         if failed:
             attempt.end = failed[0]
-        elif voters:
-            attempt.end, attempt.votes = await asyncio.to_thread(counted, voters, self.task)
-        else:
-            attempt.end = ends[0].model_copy(update={"answer": None})
-        return attempt
+            return attempt
+        return await asyncio.to_thread(counted, attempt.traces, self.task)
 
     async def _sample(self, arm: Arm, attempt: Attempt, verified: bool) -> None:
         allowance = None

@@ -2,27 +2,27 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from pathlib import Path
 
-from thinkpause.errors import InputError
 from thinkpause.models.cache import ReplyCache
-from thinkpause.models.weights import DEFAULT, validate
+from thinkpause.redaction import redact
 from thinkpause.settings import Config
-from thinkpause.studies.data.folder import ArmRecord, Folder, Manifest
+from thinkpause.studies.data.folder import Folder
+from thinkpause.studies.data.manifest import ArmRecord, Manifest
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import GRADING
 from thinkpause.studies.reporting.contrasts import named_contrast
 from thinkpause.studies.reporting.notices import older_rules
 from thinkpause.studies.reporting.report import Report
-from thinkpause.studies.running.arms import Arm, StudyConfig, Sweep, resolve_arms
+from thinkpause.studies.running.arms import Arm, StudyConfig, Sweep
 from thinkpause.studies.running.cluster import ray_map
-from thinkpause.studies.running.replay import names_a_solver, without_solver
-from thinkpause.studies.running.resuming import as_at_start, model_at_start, with_attempts_at_start
+from thinkpause.studies.running.planning import planned_arms
 from thinkpause.studies.running.strategies import OpenClient
-from thinkpause.studies.running.task_setup import tools_for
+from thinkpause.studies.running.terminating import orderly_sigterm
 from thinkpause.studies.running.worker import (
     Outcome,
     Parcel,
@@ -36,6 +36,8 @@ from thinkpause.studies.running.worker import (
 
 _WARN_AT = 0.8
 _FAILURES_IN_A_ROW = 16
+_REPORT_EVERY = 30.0
+"""Seconds, or more where writing it would take over a twentieth of the time."""
 
 
 @dataclass
@@ -66,6 +68,8 @@ class Study:
     """Take each problem's `solution` as the first attempt. A Solver mends it if one is named."""
     contrasts: Sequence[str] = ()
     """The comparisons to report, each as `A vs B`. A side is an arm, or a swept `KEY=VALUE`."""
+    group_by: Sequence[str] = ()
+    """Columns of the input, `family` or `verifier_family`, by which the report gives accuracy."""
 
     def run(self, ray: str | None = None) -> Report:
         """Run here, or on the Ray cluster at the address `ray`."""
@@ -96,6 +100,12 @@ def regrade(out: str | os.PathLike[str], problems: Sequence[Problem] = ()) -> Re
         return Report(folder).write()
 
 
+def _cause(error: BaseException) -> str:
+    if isinstance(error, Exception):
+        return f"it failed ({redact(str(error) or type(error).__name__)})"
+    return "it was interrupted"
+
+
 class _Sitting:
     """One start of a study, from taking its folder to writing its report."""
 
@@ -106,11 +116,7 @@ class _Sitting:
         stored = Folder(study.out).read(required=False)
         begun = {result.arm for result in stored.results.values() if result.error is None}
         known = {name: arm for name, arm in stored.manifest.arms.items() if name in begun}
-        self.arms = [
-            with_attempts_at_start(arm, known.get(arm.name))
-            for arm in _arms_on_stored_model(study, known)
-        ]
-        _validate(study, self.arms)
+        self.arms = planned_arms(study, known)
         cache = ReplyCache(study.cache or Path(study.out, "cache"))
         source: Source = "recorded" if study.recorded else "replay" if study.replay else "model"
         self.worker = Worker(cache, study.open_client, source)
@@ -119,14 +125,10 @@ class _Sitting:
                 family=arm.family,
                 swept=arm.swept,
                 settings=self.worker.describe(arm),
-                methods=arm.name not in known or known[arm.name].methods,
+                kept=known.get(arm.name, ArmRecord()).kept,
             )
             for arm in self.arms
         }
-        self.arms = [
-            arm if self.records[arm.name].methods else as_at_start(arm, known[arm.name])
-            for arm in self.arms
-        ]
         named = StudyConfig.parse(study.config.study, "[study]").contrasts
         self.contrasts = tuple(dict.fromkeys([*named, *study.contrasts]))
         for contrast in self.contrasts:
@@ -135,25 +137,43 @@ class _Sitting:
         self.done = self.paid = self.failures = 0
         self.warned = False
         self.stopped: str | None = None
+        self.report_due = 0.0
 
     @contextmanager
     def open(self) -> Iterator["_Sitting"]:
         study, folder = self.study, self.folder
-        with folder.locked():
+        with folder.locked(), orderly_sigterm(self._terminated):
             self.paid = sum(r.paid_tokens for r in folder.read(required=False).results.values())
             manifest = Manifest(
-                data=study.data, repeats=study.repeats, arms=self.records, contrasts=self.contrasts
+                data=study.data,
+                repeats=study.repeats,
+                arms=self.records,
+                contrasts=self.contrasts,
+                group_by=tuple(study.group_by),
             )
             folder.admit(manifest, study.problems)
-            if any(min(r.reading, r.grading) < GRADING for r in folder.results.values()):
-                study.on_note(older_rules(list(folder.results.values())))
-            self.done = self.total - sum(len(arms) for *_, arms in self._missing())
-            study.on_progress(self.done, self.total)
             try:
+                if any(min(r.reading, r.grading) < GRADING for r in folder.results.values()):
+                    study.on_note(older_rules(list(folder.results.values())))
+                self.done = self.total - sum(len(arms) for *_, arms in self._missing())
+                study.on_progress(self.done, self.total)
+                self._refresh_report()
                 yield self
+            except BaseException as error:
+                self.stopped = self.stopped or _cause(error)
+                raise
             finally:
-                folder.close(self.stopped)
-                self.report = Report(folder, self.stopped).write()
+                folder.close(self.stopped if self.done < self.total else None)
+                self.report = Report(folder, folder.stopped).write()
+
+    def _terminated(self) -> None:
+        self.stopped = "it was sent SIGTERM"
+
+    def _refresh_report(self) -> None:
+        """So that a kill leaves a recent report, which says that the study had not ended."""
+        if self.done < self.total and (began := time.monotonic()) >= self.report_due:
+            Report(self.folder).write()
+            self.report_due = began + max(_REPORT_EVERY, 20 * (time.monotonic() - began))
 
     def _missing(self) -> Iterator[tuple[Problem, int, list[Arm]]]:
         """Problem by problem, so that a study that stops early is still paired."""
@@ -181,6 +201,7 @@ class _Sitting:
             self.warned = True
             self.study.on_note(f"{self.paid:,} of the budget of {budget:,} tokens are spent")
         self.study.on_progress(self.done, self.total)
+        self._refresh_report()
 
     async def locally(self) -> None:
         trials = ((p, arm, repeat) for p, repeat, arms in self._missing() for arm in arms)
@@ -219,59 +240,3 @@ class _Sitting:
             write_replies(cache / scope_of(self.folder.problems[str(outcomes[0][0].id)]), replies)
             for outcome in outcomes:
                 self._record(outcome)
-
-
-def _arms_on_stored_model(study: Study, stored: Mapping[str, ArmRecord]) -> list[Arm]:
-    arms = _arms(study, study.config)
-    named = study.config.model.model or study.open_client or study.replay
-    if named or not (model := model_at_start(stored, arms)):
-        return arms
-    if model != validate(DEFAULT):
-        study.on_note(f"going on with {model}, the model that this study began with")
-    return _arms(study, study.config.merged({"model": {"model": model}}))
-
-
-def _arms(study: Study, config: Config) -> list[Arm]:
-    tasks = list(dict.fromkeys(problem.task for problem in study.problems)) or ["maths"]
-    if len(tasks) > 1:
-        raise InputError(f"a study has one task, and these problems are {' and '.join(tasks)}")
-    arms = resolve_arms(study.arms, config, study.sweep, tasks[0])
-    if not study.replay or study.open_client:
-        return arms
-    return [
-        arm
-        if names_a_solver(arm.config)
-        else arm.model_copy(update={"config": without_solver(arm.config)})
-        for arm in arms
-    ]
-
-
-def _validate(study: Study, arms: Sequence[Arm]) -> None:
-    if min(study.repeats, study.concurrency) < 1:
-        raise InputError("repeats and concurrency must be at least 1")
-    if not study.problems:
-        raise InputError("a study needs at least one problem")
-    if len({str(problem.id) for problem in study.problems}) < len(study.problems):
-        raise InputError("two problems have the same id")
-    for arm in arms:
-        strategy = arm.search.strategy
-        if strategy == "checker" and not all(problem.plant for problem in study.problems):
-            raise InputError(f"the arm '{arm.name}' only checks planted steps; give --plant")
-        if study.recorded and (strategy not in ("vote", "verified-vote") or arm.matched):
-            raise InputError(f"--recorded is for vote and verified-vote, not '{arm.name}'")
-        if study.replay and (strategy not in ("single", "self-check") or arm.second):
-            raise InputError(f"--replay gives one solution to a verifier, and '{arm.name}' samples")
-        if study.problems[0].environment and (strategy != "single" or not arm.config.solver.tools):
-            raise InputError(f"the arm '{arm.name}' can't act in an environment; try act or react")
-    tools_for(study.problems[0])
-    for problem in study.problems if study.replay else ():
-        if problem.plant or problem.task != "maths":
-            raise InputError("--replay is for solutions of mathematics, with no --plant")
-        if not (problem.solution or "").strip():
-            raise InputError(
-                f"problem {problem.id} has no solution to replay; if its column has another "
-                "name, give --column solution=NAME"
-            )
-    for problem in study.problems if study.recorded else ():
-        if not problem.recorded:
-            raise InputError(f"problem {problem.id} has no recorded solutions to vote over")

@@ -7,7 +7,7 @@ from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from thinkpause.orchestration import plugins
+from thinkpause import plugins
 from thinkpause.settings import Config
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.tasks import Task, words

@@ -21,7 +21,6 @@ from thinkpause.orchestration.learned import find_risk
 from thinkpause.redaction import redact
 from thinkpause.settings import ModelSettings
 from thinkpause.storage import write_atomically
-from thinkpause.studies.data.folder import IN_EFFECT
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import (
     Attempt,
@@ -43,7 +42,7 @@ Outcome = tuple[Result, Sequence[Trace], Trace | None]
 Source = Literal["model", "recorded", "replay"]
 """Where solutions come from: the Solver, the rows' several to vote over, or the rows' one."""
 _RELEASE = version("thinkpause")
-_FILES = ("prompt_file", "examples_file", "documents", "formulas")
+_FILES = ("prompt_file", "examples_file", "documents", "formulas", "calibration")
 _OUT_OF_REACH = ("unavailable", "timeout", "rate_limited", "refused")
 
 
@@ -85,7 +84,9 @@ class Worker:
         config = team_config(arm)
         team = team_of(config, noting)
         described |= _public(config.model_dump(exclude={"study"})) | {"models": models}
-        described[IN_EFFECT] = team.settings.model_dump()
+        described["run"] = _public(team.settings.model_dump())
+        if arm.search.strategy == "self-check":  # its prompt is built in, and so the release's
+            described["verifiers"][0]["prompt"] = None
         described["matched"] = arm.matched and self.describe(arm.matched)
         if arm.second:
             described["second"] = self.describe(arm.second)

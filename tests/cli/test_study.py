@@ -11,6 +11,8 @@ import pytest
 from mock_endpoint import Events, Raw, delta, refuse
 from slipping import reply, sums
 
+from thinkpause.studies.data.folder import Folder
+
 KEY = "sk-never-to-be-written"
 
 
@@ -124,7 +126,7 @@ def test_a_bad_call_is_refused_before_any_request(study, server, tmp_path, argum
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends POSIX signals")
-@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT", "SIGTERM"])
 def test_a_stopped_study_resumes_with_nothing_lost_or_doubled(study, flags, server, tmp_path, how):
     arguments = ["sums.csv", "--arms", "cot,react", "--concurrency", "1"]
     # A test run that a shell put in the background would hand down an ignored SIGINT.
@@ -140,6 +142,7 @@ def test_a_stopped_study_resumes_with_nothing_lost_or_doubled(study, flags, serv
         try:
             assert server.stalled.wait(60)
             assert "another study is running" in study(*arguments)[2]
+            assert Folder(tmp_path / "study").read().running
             first.send_signal(getattr(signal, how))
             first.wait(60)
         finally:
@@ -147,8 +150,13 @@ def test_a_stopped_study_resumes_with_nothing_lost_or_doubled(study, flags, serv
                 os.killpg(first.pid, signal.SIGKILL)
         err = first.stderr.read()
     assert "Traceback" not in err
-    if how == "SIGINT":
-        assert (first.returncode, "the same command resumes" in err) == (130, True)
+    if how != "SIGKILL":
+        assert first.returncode == 128 + getattr(signal, how)
+        assert "the same command resumes" in err
+    written = (tmp_path / "study" / "report.md").read_text("utf-8")
+    assert f"{0 if how == 'SIGKILL' else 3} of 8" in written
+    why = {"SIGKILL": "killed", "SIGINT": "interrupted", "SIGTERM": "sent SIGTERM"}
+    assert Folder(tmp_path / "study").read().stopped == f"it was {why[how]}"
     assert len(results(tmp_path)) == 3
     assert study(*arguments)[0] == 0
     assert results(tmp_path) == [

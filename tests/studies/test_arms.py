@@ -66,13 +66,17 @@ def test_baselines_keep_their_own_prompts():
         ("cot", {"sweep": {"run.retries": 1}}, "list of values"),
         ("cot", {"arm": {}}, "did you mean 'arms'"),
         ("a", {"arms": {"a": {"base": "b"}, "b": {"base": "a"}}}, "based on itself"),
-        ("cot", {"arms": {"cot": {}}}, "built-in"),
         ("cot@react", {}, "only a vote"),
     ],
 )
 def test_mistakes_are_named(name, study, reason):
     with pytest.raises(InputError, match=reason):
         resolve_arms([name], Config(study=study))
+
+
+def test_an_arm_of_the_config_takes_the_place_of_a_built_in_one():
+    config = Config(study={"arms": {"vote": {"base": "cot", "strategy": "vote", "samples": 16}}})
+    assert resolve_arms(["vote"], config)[0].search.samples == 16
 
 
 @pytest.mark.parametrize("arm", ["act", "dense-react"])

@@ -293,16 +293,10 @@ def test_a_study_that_the_first_release_left_unfinished_goes_on_from_its_cache(t
     assert f"Run with thinkpause 0.1.0 and {now}" in str(report)
 
 
-@pytest.mark.parametrize("recorded_in_effect", [True, False], ids=["now", "as 0.1.0 wrote it"])
-def test_overruling_a_default_of_the_embedded_model_is_a_change(tmp_path, recorded_in_effect):
+def test_overruling_a_default_of_the_embedded_model_is_a_change(tmp_path):
     client = solver()
     client.embedded = True
     study(tmp_path, client, sums(1)).run()
-    if not recorded_in_effect:
-        manifest = json.loads((tmp_path / "study.json").read_text())
-        for arm in manifest["arms"].values():
-            del arm["settings"]["run_in_effect"]
-        (tmp_path / "study.json").write_text(json.dumps(manifest))
     endpoints_default = PATCHING.merged({"run": {"max_steps": 100}})
     with pytest.raises(InputError, match="max_steps was 40, and is now 100"):
         study(tmp_path, client, sums(2), config=endpoints_default).run()
@@ -312,8 +306,8 @@ def test_overruling_a_default_of_the_embedded_model_is_a_change(tmp_path, record
 @pytest.mark.parametrize("name", ["study.json", "results.jsonl"])
 def test_a_newer_format_is_refused(first_format, name):
     path = first_format / name
-    path.write_text(path.read_text().replace('"version": 1', '"version": 2'))
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+    path.write_text(path.read_text().replace('"version": 1', '"version": 3'))
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
         load_report(first_format)
 
 
