@@ -18,7 +18,6 @@ from thinkpause.models import catalogue
 from thinkpause.models.catalogue import QUANTIZATIONS, Checkpoint
 from thinkpause.models.progress import Tally, say, stage
 
-DEFAULT = catalogue.DEFAULT.name
 # How llama.cpp's gguf-split names the parts of a large model.
 _SPLIT = re.compile(r"(.*)-\d{5}-of-(\d{5})(\.gguf)", re.IGNORECASE)
 

@@ -12,7 +12,7 @@ from gguf import GGUFReader
 from safetensors.numpy import save_file
 
 from thinkpause import InputError, ModelError, Orchestrator, open_model
-from thinkpause.models import catalogue, convert, embedded, progress, weights
+from thinkpause.models import catalogue, convert, engine, progress, weights
 from thinkpause.models.completion import Completion
 
 
@@ -38,7 +38,7 @@ def conversions(monkeypatch, tmp_path):
 
 def test_several_starts_at_once_convert_once(conversions):
     with ThreadPoolExecutor(4) as pool:
-        paths = set(pool.map(weights.fetch, [weights.DEFAULT] * 4))
+        paths = set(pool.map(weights.fetch, [catalogue.DEFAULT.name] * 4))
     assert (len(paths), conversions[1]) == (1, ["Q4_0"])
 
 
@@ -173,9 +173,9 @@ def test_a_machine_without_libgomp_is_told_what_to_install(monkeypatch):
     def missing(name):
         raise ImportError("libgomp.so.1: cannot open shared object file")
 
-    monkeypatch.setattr(embedded, "import_module", missing)
+    monkeypatch.setattr(engine, "import_module", missing)
     with pytest.raises(ModelError, match="libgomp1 on Debian"):
-        embedded._llama_cpp()
+        engine._llama_cpp.__wrapped__()
 
 
 @pytest.mark.parametrize("model", catalogue.CHECKPOINTS[:2], ids=lambda model: model.architecture)

@@ -1,0 +1,132 @@
+"""Starts llama.cpp's server inside this process, on loopback."""
+
+import ctypes
+import os
+import secrets
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from thinkpause.errors import InputError, ModelError
+from thinkpause.models import catalogue, weights
+from thinkpause.models.progress import say, stage
+
+SLOTS = 8
+"""Requests served at once. A slot keeps its last prompt, so roles don't evict each other's."""
+CONTEXT_TOKENS = 16384
+"""Shared by the slots, for a model that the catalogue doesn't list."""
+LOCAL_BUILD = "pip install --force-reinstall --no-deps --no-binary xllamacpp xllamacpp"
+_THREADS, _SLOT_TOKENS, _PLAIN = "THINKPAUSE_THREADS", "THINKPAUSE_SLOT_TOKENS", "THINKPAUSE_PLAIN"
+# Cut off with no word, a model goes on musing in its reply.
+_OUT_OF_THOUGHT = "\n\nMy time to think is up, so I will now write the solution.\n"
+_INSTRUCTIONS = {"X86_V4": "AVX512", "AVX512_SKX": "AVX512", "ASIMDDP": "DOTPROD"}
+"""NumPy's names for what llama.cpp's wheels leave out, with llama.cpp's."""
+_loading = threading.Lock()
+"""llama.cpp sets up state for the whole process while a model loads."""
+
+
+@dataclass
+class Engine:
+    address: str
+    key: str
+    server: Any = None
+    """None where it runs in another process."""
+    requests: set[object] = field(default_factory=set)
+    """Those in flight, from every client."""
+    was_cut: bool = False
+
+
+def _setting(variable: str) -> int | None:
+    chosen = os.environ.get(variable)
+    if chosen and not (chosen.isdecimal() and int(chosen) > 0):
+        raise InputError(f"{variable} should be a whole number above 0, not '{chosen}'")
+    return int(chosen) if chosen else None
+
+
+def check_variables() -> None:
+    for variable in (_THREADS, _SLOT_TOKENS, _PLAIN):
+        _setting(variable)
+
+
+@cache
+def _llama_cpp() -> Any:
+    from thinkpause.models import kernels
+
+    # Threads that spin for long while they wait are many times slower beside another process.
+    os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+    ours = None if _setting(_PLAIN) else kernels.load()
+    try:
+        bindings = import_module("xllamacpp")
+    except ImportError as error:
+        fix = 'Install it again with pip install ".[local]".'
+        if "libgomp" in str(error):
+            fix = "Install OpenMP's library: libgomp1 on Debian and Ubuntu, libgomp on Fedora."
+        raise ModelError(f"llama.cpp can't start: {error}. {fix}") from None
+    if ours:
+        kernels.choose(ours, ctypes.CDLL(bindings.xllamacpp.__file__))
+    return bindings
+
+
+def _devices(bindings: Any) -> tuple[list[str], list[str]]:
+    """The GPUs, which llama.cpp fills with as many layers as fit, and the processors."""
+    found = [(one["type"].name, one["description"].strip()) for one in bindings.get_device_info()]
+    gpus = [name for kind, name in found if kind.endswith("GPU")]
+    return gpus, [name for kind, name in found if kind.endswith("CPU")]
+
+
+def _suggest_a_build(built_with: str) -> None:
+    """Said once for each cache folder."""
+    import numpy as np
+
+    found = np.show_config("dicts").get("SIMD Extensions", {}).get("found", [])
+    unused = {_INSTRUCTIONS[name] for name in found if name in _INSTRUCTIONS}
+    for name in sorted(name for name in unused if f"{name} = 1" not in built_with):
+        with suppress(OSError):
+            weights.cache_folder().mkdir(parents=True, exist_ok=True)
+            (weights.cache_folder() / f"suggested-{name}").touch(exist_ok=False)
+            say(
+                f"This processor has {name}, which llama.cpp's wheel leaves out. A local build may "
+                f"be faster. It needs CMake, a C++ compiler and Rust: {LOCAL_BUILD}"
+            )
+
+
+def _parameters(bindings: Any, path: Path, context_tokens: int, key: str) -> Any:
+    params = bindings.CommonParams()
+    params.model.path = str(path)
+    params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
+    params.n_ctx, params.n_parallel, params.kv_unified = context_tokens, SLOTS, True
+    if own := _setting(_SLOT_TOKENS):
+        params.n_ctx, params.kv_unified = own * SLOTS, False
+    params.sampling.reasoning_budget_message = _OUT_OF_THOUGHT
+    params.endpoint_slots = True
+    params.cache_ram_mib, params.verbosity, params.ui, params.warmup = 0, -1, False, False
+    if threads := _setting(_THREADS):
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
+    return params
+
+
+def start(name: str) -> Engine:
+    """Download, convert and load the model called `name`."""
+    with _loading:  # before the download, which a machine that can't run it is spared
+        bindings = _llama_cpp()
+    path, known = weights.fetch(name), catalogue.find(name)
+    # Without a key, any web page open on this machine could use the server.
+    key = secrets.token_hex(16)
+    params = _parameters(bindings, path, known[0].context_tokens if known else CONTEXT_TOKENS, key)
+    try:
+        with _loading:
+            gpus, processors = _devices(bindings)
+            if not gpus:
+                _suggest_a_build(bindings.get_system_info())
+            device = f"the {'GPU' if gpus else 'CPU'} ({', '.join(gpus or processors)})"
+            with stage(f"Loading {path.name} on {device}"):
+                server = bindings.Server(params)
+    except RuntimeError as error:
+        raise ModelError(
+            f"llama.cpp can't load {path}: {error}. If it is damaged, delete it and try again."
+        ) from None
+    return Engine(server.listening_address, key, server)
