@@ -3,6 +3,7 @@
 import asyncio
 import os
 import socket
+from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -15,6 +16,11 @@ from thinkpause.cli.terminal import console, plain
 from thinkpause.errors import InputError
 
 KEY_VARIABLE = "THINKPAUSE_API_KEY"
+
+
+class ModeKind(StrEnum):
+    repair = "repair"
+    report = "report"
 
 
 def _require_extra(extra: str, *modules: str) -> None:
@@ -34,15 +40,22 @@ def serve_command(
     verifier_model: VerifierModel = None,
     verifier_base_url: VerifierBaseUrl = None,
     method: Method = None,
+    mode: Annotated[
+        ModeKind, typer.Option(help="At a fault, ask the model again or only report it.")
+    ] = ModeKind.repair,
+    allow_origin: Annotated[
+        list[str] | None, option("A web page that may use the proxy. It can be repeated.", "URL")
+    ] = None,
     max_runs: Annotated[int, typer.Option(min=1, help="Requests at once.")] = 256,
     max_body_bytes: Annotated[int, typer.Option(min=1, help="The largest request.")] = 4_000_000,
 ) -> None:
-    """Serve an OpenAI-compatible endpoint that verifies and mends another's replies."""
+    """Serve an OpenAI-compatible endpoint that relays another's replies and verifies them."""
     _require_extra("serve", "starlette", "uvicorn")
     import uvicorn
 
     from thinkpause import Config, load_config
-    from thinkpause.integrations.proxy.app import create_app, is_loopback
+    from thinkpause.integrations.proxy.access import is_loopback
+    from thinkpause.integrations.proxy.app import create_app
 
     key = os.environ.get(KEY_VARIABLE, "").strip()
     if not (key or is_loopback(host)):
@@ -52,7 +65,14 @@ def serve_command(
     named = {name: value for name, value in {"model": model, "base_url": base_url}.items() if value}
     chosen = (load_config(config) if config else Config()).merged({"model": named}, "options")
     chosen = chosen.with_verifier(verifier, verifier_model, verifier_base_url, method_name(method))
-    app = create_app(chosen, key=key, max_body_bytes=max_body_bytes, max_runs=max_runs)
+    app = create_app(
+        chosen,
+        key=key,
+        mode=mode.value,
+        origins=allow_origin or (),
+        max_body_bytes=max_body_bytes,
+        max_runs=max_runs,
+    )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -61,9 +81,11 @@ def serve_command(
     with listener:
         # Without this, asyncio leaves Nagle's algorithm on, and each reply waits 40 ms.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        asyncio.run(app.state.model.connect())
+        asyncio.run(app.state.relay.start())
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1"
-        console(stderr=True).print(plain(f"Serving {app.state.model.label} at {address}"))
+        console(stderr=True).print(
+            plain(f"Serving {app.state.relay.upstream.client.label} at {address}")
+        )
         settings = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=5)
         uvicorn.Server(settings).run([listener])
 

@@ -1,4 +1,4 @@
-"""An OpenAI-compatible endpoint that verifies and mends the replies of another."""
+"""An OpenAI-compatible endpoint that relays another's replies and verifies them."""
 
 from thinkpause.integrations.proxy.app import create_app
 

@@ -1,110 +1,94 @@
-"""A client's request, and errors in OpenAI's shape."""
+"""A client's request: the few fields that the proxy reads, beside the whole as it came."""
 
 import json
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, ValidationError
 
-from thinkpause.checking import limits
+from thinkpause.integrations.proxy.errors import Refused
 from thinkpause.settings import explain
 
-_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
-_NOT_SAMPLING = {
-    "model", "messages", "stream", "stream_options", "n", "response_format", "tools", "tool_choice",
-    "parallel_tool_calls", "functions", "function_call", "max_completion_tokens",
-}  # fmt: skip
+Mode = Literal["repair", "report"]
+Json = dict[str, Any]
+
+NESTING = 500
+"""Python's own JSON reader and writer give up not far beyond this depth."""
 
 
-@dataclass
-class Refused(Exception):
-    """Ends a request with an HTTP status."""
-
-    status: int
-    code: str
-    message: str
-
-    @property
-    def body(self) -> dict[str, Any]:
-        usual = "server_error" if self.status >= 500 else "invalid_request_error"
-        kind = _TYPES.get(self.status, usual)
-        return {"error": {"message": self.message, "type": kind, "param": None, "code": self.code}}
-
-
-class _Open(BaseModel):
-    model_config = ConfigDict(extra="allow", strict=True)
-
-
-class Message(_Open):
-    role: str
-    content: str | list[dict[str, Any]] | None = None
-    tool_calls: list[Any] | None = None
-
-    @property
-    def is_text(self) -> bool:
-        parts = self.content if isinstance(self.content, list) else []
-        return all(p.get("type") == "text" and isinstance(p.get("text"), str) for p in parts)
-
-    @property
-    def text(self) -> str:
-        if isinstance(self.content, list):
-            return "\n".join(part["text"] for part in self.content)
-        return self.content or ""
+def read_json(body: bytes) -> Json:
+    too_deep = Refused(400, "invalid_json", f"the body is nested more than {NESTING} deep")
+    try:
+        fields = json.loads(body)
+        # NaN, 1e999 and half a surrogate pair are read, but can't be sent on.
+        json.dumps(fields, ensure_ascii=False, allow_nan=False).encode()
+    except RecursionError:
+        raise too_deep from None
+    except ValueError:
+        raise Refused(400, "invalid_json", "the body is not valid JSON") from None
+    if not isinstance(fields, dict):
+        raise Refused(400, "invalid_request", "the body should be a JSON object")
+    level: list[Any] = [fields]
+    for _ in range(NESTING):
+        inner = (one.values() if isinstance(one, dict) else one for one in level)
+        if not (level := [v for values in inner for v in values if isinstance(v, dict | list)]):
+            return fields
+    raise too_deep
 
 
-class Chat(_Open):
-    """The fields of a request that the proxy reads. The others go upstream as they are."""
+class Open(BaseModel):
+    """Part of a request. Fields that it doesn't name are for the model's server to judge."""
 
-    messages: list[Message] = Field(min_length=1)
-    model: str | None = None
-    stream: bool | None = None
-    stream_options: dict[str, Any] | None = None
-    response_format: dict[str, Any] | None = None
-    n: int | None = Field(None, gt=0)
-    max_tokens: int | None = Field(None, gt=0)
-    max_completion_tokens: int | None = Field(None, gt=0)
+    model_config = ConfigDict(strict=True)
 
     @classmethod
-    def read(cls, body: bytes) -> tuple["Chat", dict[str, Any]]:
-        """The request, and its JSON as it came."""
+    def read(cls, fields: Any, place: str = "") -> Self:
         try:
-            fields = json.loads(body, parse_constant=_no_constant)
-            json.dumps(
-                fields, ensure_ascii=False
-            ).encode()  # half a surrogate pair can't be sent on
-            return cls.model_validate(fields), fields
+            return cls.model_validate(fields)
         except ValidationError as error:
-            raise Refused(400, "invalid_request", explain(error)) from None
-        except (ValueError, RecursionError):
-            raise Refused(400, "invalid_json", "the body is not valid JSON") from None
+            raise Refused(400, "invalid_request", place + explain(error)) from None
+
+
+class Options(Open):
+    """The request's field `thinkpause`, which is for the proxy alone."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    mode: Mode | None = None
+
+
+class _Message(Open):
+    role: str
+
+
+class Chat(Open):
+    """A request for a chat completion."""
+
+    messages: list[_Message] = Field(min_length=1)
+    stream: bool | None = None
+    response_format: Json | None = None
+    n: int | None = None
+    _fields: Json = PrivateAttr()
+
+    @classmethod
+    def read(cls, fields: Any, place: str = "") -> Self:
+        chat = super().read(fields, place)
+        chat._fields = fields
+        return chat
 
     @property
-    def sampling(self) -> dict[str, Any]:
-        """What the client chose for the reply, such as its temperature."""
-        given = self.model_dump(exclude=_NOT_SAMPLING, exclude_none=True)
-        limit = self.max_completion_tokens or self.max_tokens
-        return given | ({"max_tokens": limit} if limit else {})
+    def fields(self) -> Json:
+        """As the client sent them."""
+        return self._fields
 
     @property
     def obstacle(self) -> str | None:
-        """Why the reply can't be verified, if it can't."""
-        extra, last = self.model_extra or {}, self.messages[-1]
-        spoken = ("system", "developer", "user", "assistant")
-        calls = any(m.tool_calls or m.role not in spoken for m in self.messages)
-        if extra.get("tools") or extra.get("functions") or calls:
-            return "the request has its own tools"
-        if extra.get("audio") or not all(message.is_text for message in self.messages):
-            return "the request has an image or other content that is not text"
+        """Why no reply to this can be verified, if none can."""
+        if self.fields.get("audio"):
+            return "the request asks for audio"
         if (self.response_format or {}).get("type", "text") != "text":
             return "the request asks for a response format"
-        if (self.n or 1) > 1 or extra.get("logprobs"):
+        if (self.n or 1) > 1 or self.fields.get("logprobs"):
             return "the request asks for several choices or for log probabilities"
-        if last.role != "user" or not last.text.strip():
-            return "the request does not end with a user's question"
-        if len(last.text) > limits.STEP_CHARACTERS:
-            return f"the question has more than {limits.STEP_CHARACTERS:,} characters"
+        if self.messages[-1].role == "assistant":
+            return "the request ends with the assistant's message, which the reply may continue"
         return None
-
-
-def _no_constant(name: str) -> None:
-    raise ValueError(name)

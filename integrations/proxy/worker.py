@@ -1,0 +1,57 @@
+"""The inside of a checking process. Only the process that workers are forked from imports this."""
+
+import asyncio
+import json
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+from thinkpause.checking.figures.messages import check_messages
+from thinkpause.checking.grading import final_answer
+from thinkpause.errors import InputError
+from thinkpause.findings import CheckResult
+from thinkpause.integrations.proxy.workers import Checked
+from thinkpause.models import embedded
+from thinkpause.orchestration.config import build_team
+from thinkpause.orchestration.orchestrator import Orchestrator
+from thinkpause.redaction import redact
+from thinkpause.settings import Config
+
+# The checker builds its tables at first use. Built here, they are shared by every worker.
+check_messages([{"role": "assistant", "content": "2 km + 300 m = 2300 m.\nThe answer is 2300."}])
+
+
+def serve(pipe: Connection, config: Config, environment: dict[str, str], engines: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.setpgid(0, 0)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    os.environ.clear()
+    os.environ.update(environment)
+    embedded.adopt(engines)
+    team = build_team(config)
+    with asyncio.Runner() as runner, suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(runner.run(_check(team, json.loads(pipe.recv()))))
+
+
+async def _check(team: Orchestrator, messages: list[Any]) -> Checked:
+    try:
+        result = check_messages(messages, start=len(messages) - 1)
+        return Checked(result, final_answer(messages[-1]["content"]))
+    except InputError as error:
+        return Checked(CheckResult(verdict="unchecked", notes=(redact(str(error)),)))
+    except Exception as error:
+        cause = f"the check failed with {type(error).__name__}: {error}"
+        return Checked(CheckResult(verdict="error", notes=(redact(cause),)))
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
