@@ -24,7 +24,7 @@ class Access:
     def __init__(self, key: str | None, origins: Iterable[str]) -> None:
         self._key, self.origins = key, [_origin(origin) for origin in origins]
         if "*" in self.origins and not key:
-            raise InputError("--allow-origin '*' lets every web page in, so the proxy needs a key")
+            raise InputError("--allow-origin '*' lets every web page in, so set THINKPAUSE_API_KEY")
 
     def admit(self, request: Request) -> None:
         if self._key:

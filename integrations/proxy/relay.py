@@ -73,7 +73,7 @@ class Relay:
                         outlet.headers |= reply.headers
                         await outlet.send(reply.release())
         except Refused:
-            if reply.streamed:
+            if reply.streamed and reply.written.has_choices:
                 outlet.headers[VERDICT_HEADER] = "unchecked"
                 await outlet.send(reply.parts)
             raise

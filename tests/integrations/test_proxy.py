@@ -1,319 +1,235 @@
-"""The proxy over HTTP, with the real `openai` SDK and AutoGen's client, on a mock upstream."""
+"""What the proxy does to a request and its reply, seen through the real `openai` SDK."""
 
-import asyncio
-import itertools
-import re
-import socket
-import subprocess
-import sys
+import json
 import threading
-from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import openai
 import pytest
-import uvicorn
-from autogen_core.models import UserMessage
-from autogen_ext.models.openai import OpenAIChatCompletionClient
-from mock_endpoint import Events, Say, delta, refuse
-from runs import PROBLEM, RIGHT, WRONG
+from mock_endpoint import Events, Raw, Say, delta, refuse
+from proxying import ASKED, ask, both_ways, proxy_fixture, the_command  # noqa: F401
+from runs import RIGHT, WRONG
 
-from thinkpause import Config
-from thinkpause.integrations.proxy import app, create_app
-from thinkpause.integrations.proxy.chat import Chat, Refused
-from thinkpause.models import refusals
-
-ASKED = [{"role": "user", "content": PROBLEM}]
-both_ways = pytest.mark.parametrize("stream", [False, True])
-
-
-@contextmanager
-def serving(application):
-    with socket.create_server(("127.0.0.1", 0), backlog=512) as listener:
-        server = uvicorn.Server(uvicorn.Config(application, log_level="error", log_config=None))
-        thread = threading.Thread(target=server.run, args=([listener],))
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-        thread.start()
-        try:
-            yield url
-        finally:
-            server.should_exit = True
-            thread.join()
-
-
-@pytest.fixture
-def proxy(endpoint, monkeypatch):
-    """Gives an SDK client of a proxy, and the upstream behind it."""
-    monkeypatch.setattr(refusals, "wait_before", lambda *_: 0)
-    with ExitStack() as stack:
-
-        def start(script, config=None, **options):
-            upstream = endpoint(script)
-            chosen = Config.parse({"model": {"model": "m", "base_url": upstream.url}})
-            url = stack.enter_context(serving(create_app(chosen.merged(config or {}), **options)))
-            client = openai.OpenAI(base_url=url, api_key="client-key", max_retries=0)
-            return stack.enter_context(client), upstream
-
-        yield start
-
-
-def ask(client, stream=False, messages=ASKED, **fields):
-    """The content, the finish reason and the `thinkpause` object."""
-    reply = client.chat.completions.create(model="any", messages=messages, stream=stream, **fields)
-    if not stream:
-        return reply.choices[0].message.content, reply.choices[0].finish_reason, reply.thinkpause
-    chunks = [chunk for chunk in reply if chunk.choices]
-    text = "".join(chunk.choices[0].delta.content or "" for chunk in chunks)
-    return text, chunks[-1].choices[0].finish_reason, chunks[-1].thinkpause
+CHATS = (Path(__file__).parent / "cases" / "chats.jsonl").read_text("utf-8").splitlines()
+IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA", "detail": "low"}}
+VERDICT = "x-thinkpause-verdict"
 
 
 @both_ways
-def test_the_client_gets_the_mended_reply(proxy, stream):
-    client, upstream = proxy([f"There are 13 rows.\n\n{WRONG}", "Final Answer: 78"])
-    text, finish, report = ask(client, stream)
-    assert (text, finish) == (f"There are 13 rows.\n\n{RIGHT}", "stop")
+def test_a_reply_that_the_model_stands_by_comes_back_byte_for_byte(proxy, stream):
+    cases = list(map(json.loads, CHATS))
+    client, upstream = proxy(lambda _: case["reply"])
+    for case in cases:
+        upstream.requests.clear()
+        text, finish, report = ask(client, stream, case["messages"])
+        assert (text, finish, report["repairs"]) == (case["reply"], "stop", 0), case["id"]
+        assert len(upstream.requests) == (2 if report["verdict"] == "fail" else 1)
+
+
+@both_ways
+def test_the_request_goes_upstream_as_it_was_sent(proxy, stream):
+    client, upstream = proxy([RIGHT])
+    messages = [
+        {"role": "developer", "content": " Be brief. "},
+        {"role": "user", "content": "Hi.", "name": "Ann"},
+        {"role": "assistant", "content": "1 + 1 = 3", "reasoning_content": "hm"},
+        {"role": "user", "content": [{"type": "text", "text": "13 rows of 6?"}, IMAGE]},
+    ]
+    deep = json.loads("[" * 400 + "]" * 400)
+    fields = {"top_p": 0.5, "stop": ["\n\n"], "max_completion_tokens": 50}
+    report = ask(client, stream, messages, extra_body={"deep": deep}, **fields)[2]
+    sent = {"model": "m", "messages": messages, "stream": stream, "deep": deep} | fields
+    assert (upstream.requests, report["verdict"]) == ([sent], "pass")
+    assert (report["support"]["state"], report["coverage"]["claims_checked"] > 0) == (
+        "unconfirmed",
+        True,
+    )
+    assert "client-key" not in str(upstream.headers[0])
+
+
+def test_the_configs_sampling_is_for_what_the_client_leaves_out(proxy):
+    model = {"temperature": 0.3, "seed": 1, "max_tokens": 9, "extra_body": {"top_k": 5}}
+    client, upstream = proxy([RIGHT], {"model": model})
+    ask(client, seed=2, max_completion_tokens=20)
+    (sent,) = upstream.requests
+    assert [sent.get(name) for name in ("temperature", "seed", "max_tokens", "top_k")] == [
+        0.3,
+        2,
+        None,
+        5,
+    ]
+
+
+def test_the_whole_response_is_relayed(proxy):
+    message = {"role": "assistant", "content": f"  {RIGHT}\u2028\n", "reasoning_content": "1+1=3"}
+    body = {
+        "id": "theirs",
+        "model": "m-2024",
+        "system_fingerprint": "fp",
+        "choices": [{"index": 0, "message": message, "finish_reason": "stop"}],
+        "usage": {"total_tokens": 9, "completion_tokens_details": {"reasoning_tokens": 4}},
+    }
+    client, _ = proxy([Raw(200, body, {"x-request-id": "r1", "set-cookie": "theirs=1"})])
+    response = client.chat.completions.with_raw_response.create(model="any", messages=ASKED)
+    relayed = json.loads(response.text)
+    assert (relayed.pop("thinkpause")["verdict"], relayed) == ("pass", body)
+    headers = [response.headers.get(name) for name in (VERDICT, "x-request-id", "set-cookie")]
+    assert headers == ["pass", "r1", None]
+
+
+@both_ways
+def test_at_a_slip_the_model_is_shown_the_evidence_and_writes_again(proxy, stream):
+    second = f"There are 13 rows.\n\n{RIGHT}"
+    client, upstream = proxy([WRONG, second])
+    messages = [{"role": "user", "content": [{"type": "text", "text": "13 rows of 6?"}, IMAGE]}]
+    text, finish, report = ask(client, stream, messages, seed=7)
+    assert (text, finish) == (second, "stop")
     assert (report["verdict"], report["answer"], report["repairs"]) == ("pass", "78", 1)
     assert [finding["code"] for finding in report["findings"]] == ["arithmetic"]
-    assert "client-key" not in upstream.headers[0]["authorization"]
+    first, again = upstream.requests
+    *before, told = again["messages"]
+    assert before == [*messages, {"role": "assistant", "content": WRONG}]
+    assert again | {"messages": messages} == first
+    assert all(words in told["content"] for words in ("13 * 6 = 76", "78", "keep it"))
+
+
+@both_ways
+def test_a_second_reply_that_cannot_stand_in_leaves_the_first(proxy, stream):
+    call = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
+    seconds = [
+        (WRONG, "kept its reply"),
+        ("13 * 6 = 77", "has a fault too"),
+        (f"Sorry about that!\n{RIGHT}", "speaks of"),
+        (f"You're absolutely right.\n{RIGHT}", "speaks of"),
+        (f"{RIGHT}\nThe check was right.", "speaks of"),
+        (f"抱歉，{RIGHT}", "speaks of"),
+        ("I will leave it as it is.", "does not answer"),
+        ("There are 76 eggs.", "keeps the figure"),
+        ("12 * 6 = 72, and with one more row there are 76.", "keeps the figure|has a fault"),
+        ("", "no text"),
+        (Say("13 * 6 = 78\nSo", "length"), "limit on tokens"),
+        (Say(RIGHT, "tool_calls", extra={"tool_calls": [call]}), "calls a tool"),
+        (refuse(429, "slow down"), "slow down"),
+        (Raw(0), "connection"),
+    ]
+    client, _ = proxy(lambda request: WRONG if len(request["messages"]) == 1 else second)
+    for second, why in seconds:
+        text, finish, report = ask(client, stream)
+        assert (text, finish, report["verdict"], report["repairs"]) == (WRONG, "stop", "fail", 0)
+        assert "78" in report["findings"][0]["evidence"]
+        assert any(words in report["detail"] for words in why.split("|")), second
 
 
 @pytest.mark.parametrize(
-    ("reply", "verdict"),
+    ("first", "second"),
     [
-        ("Hello! How can I help?", "unchecked"),
-        (
-            f"{RIGHT}\n\nObservation: fine.\nPause\n```\nx\n```\n  Question: more?\nAction: no",
-            "pass",
-        ),
+        (WRONG, "There are 78 eggs."),
+        (f"Sorry for the wait.\n{WRONG}", f"Sorry for the wait.\n{RIGHT}"),
+        (WRONG, f"<think>The check is right, my mistake.</think>{RIGHT}"),
+        ("Row 76 holds 13 * 6 = 76 eggs.", "Row 76 holds 13 * 6 = 78 eggs."),
     ],
 )
-def test_a_sound_reply_comes_back_as_it_was_written(proxy, reply, verdict):
-    client, upstream = proxy([reply])
-    text, _, report = ask(client)
-    assert (text, report["verdict"], len(upstream.requests)) == (reply, verdict, 1)
+def test_a_second_reply_that_reads_as_a_first_is_returned(proxy, first, second):
+    text, _, report = ask(proxy([first, second])[0])
+    assert (text, report["repairs"]) == (second, 1)
 
 
-@pytest.mark.parametrize("sequel", ["", "13 * 6 = 78"])
-def test_a_slip_in_the_last_line_is_mended_though_the_model_adds_nothing(proxy, sequel):
-    text, _, report = ask(proxy(["13 * 6 = 76", sequel])[0])
-    assert (text, report["verdict"]) == ("13 * 6 = 78", "pass")
+@pytest.mark.parametrize("second", [RIGHT, WRONG], ids=["mended", "kept"])
+def test_usage_covers_both_calls_in_every_detail(proxy, second):
+    def usage(n):
+        details = {"completion_tokens_details": {"reasoning_tokens": 3 * n}}
+        return {
+            "prompt_tokens": 50 * n,
+            "completion_tokens": 7 * n,
+            "total_tokens": 57 * n,
+        } | details
 
-
-def test_the_conversation_and_the_sampling_go_upstream(proxy):
-    client, upstream = proxy([RIGHT])
-    earlier = [{"role": "user", "content": "Hi."}, {"role": "assistant", "content": "1 + 1 = 3"}]
-    last = {"role": "user", "content": [{"type": "text", "text": PROBLEM}]}
-    messages = [{"role": "system", "content": "Be brief."}, *earlier, last]
-    assert ask(client, messages=messages, top_p=0.5, seed=7)[2]["verdict"] == "pass"
-    (sent,) = upstream.requests
-    assert sent["messages"][0]["content"].startswith("Be brief.")
-    assert sent["messages"][1:] == [*earlier, *ASKED]
-    assert (sent["model"], sent["top_p"], sent["seed"], "temperature" in sent) == (
-        "m",
-        0.5,
-        7,
-        False,
-    )
-
-
-def test_usage_covers_every_call(proxy):
-    counted = {"prompt_tokens": 50, "completion_tokens": 7}
-    client, _ = proxy([Say("13 * 6 = 76", usage=counted), Say("So 78.", usage=counted)] * 2)
+    client, _ = proxy([Say(WRONG, usage=usage(1)), Say(second, usage=usage(1))] * 2)
     whole = client.chat.completions.create(model="any", messages=ASKED)
     *_, last = client.chat.completions.create(
         model="any", messages=ASKED, stream=True, stream_options={"include_usage": True}
     )
-    assert (whole.usage.total_tokens, last.usage.total_tokens, last.choices) == (114, 114, [])
-
-
-def test_the_clients_limit_on_tokens_ends_the_reply(proxy):
-    cut = "There are 13 rows.\n13 * 6 = 7"
-    client, _ = proxy([Say(cut, "length")])
-    text, finish, report = ask(client, max_tokens=9)
-    assert (text, finish, report["verdict"]) == (cut, "length", "unchecked")
-
-
-def test_a_slip_before_the_limit_is_still_mended(proxy):
-    client, _ = proxy([Say("13 * 6 = 76\nSo there are", "length"), "So there are 78."])
-    assert ask(client, max_tokens=9)[:2] == ("13 * 6 = 78\nSo there are 78.", "stop")
-
-
-def test_a_model_that_never_improves_costs_a_bounded_number_of_calls(proxy):
-    client, upstream = proxy([WRONG])
-    text, _, report = ask(client)
-    assert (report["verdict"], report["answer"]) == ("fail", None)
-    assert "Final Answer" not in text and "No answer" in text
-    assert len(upstream.requests) <= 10
-
-
-def test_a_second_model_verifies_without_the_clients_sampling(proxy):
-    client, upstream = proxy([RIGHT], {"verifiers": [{"layers": "both"}]})
-    assert ask(client, seed=7)[2]["verdict"] == "pass"
-    # The two are sent at once, so either may arrive first.
-    seeds = {"one short line" in str(r["messages"]): r.get("seed") for r in upstream.requests}
-    assert seeds == {False: 7, True: None}
-
-
-TOOL = {"type": "function", "function": {"name": "f", "parameters": {"type": "object"}}}
-IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}
+    assert whole.usage.to_dict() == last.usage.to_dict() == usage(2)
 
 
 @both_ways
+def test_what_cannot_be_verified_passes_through(proxy, stream):
+    client, upstream = proxy(lambda _: reply)
+    for fields, reply, why in [
+        ({"response_format": {"type": "json_object"}}, Say(WRONG), "response format"),
+        ({"n": 2}, Say(WRONG), "several choices"),
+        ({"messages": [*ASKED, {"role": "assistant", "content": "So"}]}, Say(WRONG), "continue"),
+        ({}, Say("There are 13 rows.\n13 * 6 = 7", "length"), "limit on tokens"),
+        ({}, Say("", "content_filter"), "content_filter"),
+        ({}, Say(""), "no text"),
+    ]:
+        upstream.requests.clear()
+        text, finish, report = ask(client, stream, **fields)
+        assert (text, finish, report["verdict"]) == (reply.content, reply.finish, "unchecked")
+        assert why in report["detail"]
+        assert upstream.requests == [{"model": "m", "messages": ASKED, "stream": stream} | fields]
+
+
 @pytest.mark.parametrize(
-    "fields",
+    ("options", "fields"),
     [
-        {"tools": [TOOL]},
-        {"response_format": {"type": "json_object"}},
-        {"messages": [{"role": "user", "content": [IMAGE]}]},
-        {"messages": [{"role": "user", "content": "Read this. " * 5000}]},
+        ({"mode": "report"}, {}),
+        ({}, {"extra_headers": {"X-Thinkpause-Mode": "report"}}),
+        ({}, {"extra_body": {"thinkpause": {"mode": "report"}}}),
     ],
-    ids=["tools", "format", "image", "long"],
+    ids=["flag", "header", "field"],
 )
-def test_what_cannot_be_verified_passes_through(proxy, fields, stream):
-    client, upstream = proxy([WRONG])
-    text, _, report = ask(client, stream, **fields)
-    assert (text, report["verdict"]) == (WRONG, "unchecked")
-    assert upstream.requests == [{"model": "m", "messages": ASKED, "stream": stream} | fields]
+def test_reporting_streams_the_text_as_it_arrives(proxy, options, fields):
+    seen = threading.Event()
+
+    def chunks():
+        yield delta(role="assistant", content="13 * 6")
+        assert seen.wait(60)
+        yield delta("stop", content=" = 76")
+
+    client, upstream = proxy(lambda _: Events(chunks()), **options)
+    stream = client.chat.completions.create(model="any", messages=ASKED, stream=True, **fields)
+    assert next(stream).choices[0].delta.content == "13 * 6"
+    seen.set()
+    words, last = stream
+    assert (words.choices[0].delta.content, last.choices[0].finish_reason) == (" = 76", "stop")
+    assert (last.thinkpause["verdict"], stream.response.headers.get(VERDICT)) == ("fail", None)
+    assert upstream.requests == [{"model": "m", "messages": ASKED, "stream": True}]
 
 
-@both_ways
-@pytest.mark.parametrize("fields", [{}, {"tools": [TOOL]}], ids=["verified", "passed"])
-def test_upstream_errors(proxy, monkeypatch, fields, stream):
-    monkeypatch.setenv("OPENAI_API_KEY", "upstream-key")
-    failure = []
-    client, _ = proxy(lambda _: failure[-1])
-    for upstream, status, code in [
-        (refuse(401, "bad key upstream-key"), 502, "upstream_error"),
-        (refuse(429, "slow down"), 429, "upstream_error"),
-        (refuse(400, "over the maximum context length"), 400, "context_length_exceeded"),
-    ]:
-        failure.append(upstream)
-        with pytest.raises(openai.APIStatusError) as caught:
-            ask(client, stream, **fields)
-        assert (caught.value.status_code, caught.value.code) == (status, code)
-        assert "upstream-key" not in caught.value.message
+def test_one_request_can_ask_a_reporting_proxy_for_a_repair(proxy):
+    client, _ = proxy([WRONG, WRONG, RIGHT], mode="report")
+    assert ask(client)[0] == WRONG
+    assert ask(client, extra_headers={"X-Thinkpause-Mode": "repair"})[0] == RIGHT
+    with pytest.raises(openai.BadRequestError, match="'repair' or 'report'"):
+        ask(client, extra_headers={"X-Thinkpause-Mode": "mend"})
 
 
-def test_a_slow_stream_is_kept_alive_and_can_still_fail(proxy, monkeypatch):
-    monkeypatch.setattr(app, "KEEP_ALIVE_SECONDS", 0.01)
-    slow = Events([delta(content="13 * 6"), delta("stop", content=" = 78")], 0.05)
-    client, _ = proxy([slow, Events([{"error": {"code": 402, "message": "no credit"}}], 0.1)])
-    assert ask(client, True)[0] == "13 * 6 = 78"
-    with pytest.raises(openai.APIError, match="no credit"):
-        ask(client, True)
+def test_the_sdks_stream_helper_gets_the_verdict(proxy):
+    chunks = [delta(role="assistant", content=WRONG), delta("stop")]
+    client, _ = proxy([Events([{"object": "chat.completion.chunk"} | one for one in chunks])])
+    with client.chat.completions.stream(model="any", messages=ASKED) as stream:
+        seen = [event.chunk for event in stream if event.type == "chunk"]
+        assert stream.get_final_completion().choices[0].message.content == WRONG
+    assert seen[-1].thinkpause["verdict"] == "fail"
+    stream = client.chat.completions.create(model="any", messages=ASKED, stream=True)
+    with stream:
+        assert stream.response.headers[VERDICT] == "fail"
 
 
-def test_bad_requests_have_openais_shape(proxy):
-    client, upstream = proxy([RIGHT], max_body_bytes=1000)
-    long = {"messages": [{"role": "user", "content": "9" * 2_000_000}]}
-    for path, options, status, words in [
-        ("/chat/completions", {"body": {"messages": []}}, 400, "messages"),
-        ("/chat/completions", {"body": {"messages": ASKED, "max_tokens": "9"}}, 400, "max_tokens"),
-        ("/chat/completions", {"body": [1]}, 400, "dictionary"),
-        ("/chat/completions", {"body": long}, 413, "1,000 bytes"),
-        ("/embeddings", {"body": {}}, 404, "Not Found"),
-    ]:
-        with pytest.raises(openai.APIStatusError) as caught:
-            client.post(path, cast_to=object, **options)
-        assert (caught.value.status_code, caught.value.type) == (status, "invalid_request_error")
-        assert words in caught.value.body["message"]
-    assert not upstream.requests
-
-
-@pytest.mark.parametrize("body", [b"{nope", b"\xff", b'{"seed": NaN}', b'["\\ud800"]', b"[" * 9999])
-def test_a_body_that_is_not_json(body):
-    with pytest.raises(Refused) as caught:
-        Chat.read(body)
-    assert (caught.value.status, caught.value.code) == (400, "invalid_json")
-
-
-def test_a_key(proxy):
-    client, _ = proxy([RIGHT], key="proxy-key")
-    with pytest.raises(openai.AuthenticationError):
-        ask(client)
-    assert [model.id for model in client.with_options(api_key="proxy-key").models.list()] == ["m"]
-
-
-@pytest.mark.parametrize("header", [{"Origin": "https://example.org"}, {"Host": "example.org"}])
-def test_without_a_key_a_web_page_is_refused(proxy, header):
-    with pytest.raises(openai.PermissionDeniedError):
-        ask(proxy([RIGHT])[0], extra_headers=header)
-
-
-@both_ways
-async def test_a_full_proxy_refuses_and_a_hang_up_frees_its_place(proxy, stream):
-    begun, closed = threading.Event(), threading.Event()
-
-    def endless():
-        begun.set()
-        try:
-            yield from itertools.repeat(delta(reasoning_content="hm"))
-        finally:
-            closed.set()
-
-    replies = iter([lambda: Events(endless(), 0.01), lambda: RIGHT])
-    client, _ = proxy(lambda _: next(replies)(), max_runs=1)
-    async with openai.AsyncOpenAI(base_url=client.base_url, api_key="k") as other:
-        waiting = asyncio.create_task(
-            other.chat.completions.create(model="any", messages=ASKED, stream=stream)
-        )
-        assert await asyncio.to_thread(begun.wait, 20)
-        with pytest.raises(openai.RateLimitError, match="limit of 1 requests"):
-            ask(client)
-        waiting.cancel()
-        await asyncio.wait([waiting])
-    assert await asyncio.to_thread(closed.wait, 20)
-    assert ask(client)[0] == RIGHT
-
-
-async def test_requests_at_once_are_not_mixed_up(proxy):
-    def upstream(request):
-        n = int(re.search(r"\d+", request["messages"][1]["content"])[0])
-        return f"{n} * 7 = {n * 7 + 1}" if len(request["messages"]) == 2 else f"So {n * 7}."
-
-    client, _ = proxy(upstream)
-    async with openai.AsyncOpenAI(base_url=client.base_url, api_key="k") as many:
-        asked = ([{"role": "user", "content": f"What is {n} * 7?"}] for n in range(20, 40))
-        replies = await asyncio.gather(
-            *(many.chat.completions.create(model="any", messages=one) for one in asked)
-        )
-    texts = [reply.choices[0].message.content for reply in replies]
-    assert texts == [f"{n} * 7 = {n * 7}\nSo {n * 7}." for n in range(20, 40)]
-
-
-@pytest.mark.filterwarnings("ignore:Resolved model mismatch")
-async def test_autogens_client(proxy):
-    url = str(proxy([WRONG, "Final Answer: 78"] * 2)[0].base_url)
-    client = OpenAIChatCompletionClient(model="gpt-4o", base_url=url, api_key="k")
-    asked = [UserMessage(content=PROBLEM, source="user")]
-    whole = await client.create(asked)
-    *_, streamed = [part async for part in client.create_stream(asked)]
-    await client.close()
-    assert (whole.content, streamed.content, whole.usage.prompt_tokens > 0) == (RIGHT, RIGHT, True)
-
-
-def test_another_host_needs_a_key(command, monkeypatch):
-    monkeypatch.delenv("THINKPAUSE_API_KEY", raising=False)
-    done = command("serve", "--host", "0.0.0.0")
-    assert (done.returncode, "THINKPAUSE_API_KEY" in done.stderr) == (2, True)
-
-
-@contextmanager
-def the_command(*options):
-    script = "from thinkpause.cli.main import main; main()"
-    command = [sys.executable, "-c", script, "serve", "--port", "0", *options]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            url = next(line for line in process.stderr if "Serving" in line).split()[-1]
-            with openai.OpenAI(base_url=url, api_key="k") as client:
-                yield client
-        finally:
-            process.terminate()
+def test_a_server_that_answers_in_the_other_form(proxy):
+    choice = {"index": 0, "message": {"content": RIGHT}, "finish_reason": "stop"}
+    events = Events([delta(content=RIGHT[:4]), delta("stop", content=RIGHT[4:])])
+    client, _ = proxy([Raw(200, {"choices": [choice]}), events])
+    assert ask(client, True)[:2] == ask(client, False)[:2] == (RIGHT, "stop")
 
 
 def test_the_command(endpoint):
-    upstream = endpoint([WRONG, "Final Answer: 78"])
-    with the_command("--model", "m", "--base-url", upstream.url) as client:
-        assert ask(client)[0] == RIGHT
+    upstream = endpoint([WRONG, WRONG, RIGHT])
+    options = ["--mode", "report", "--allow-origin", "https://chat.example.org"]
+    with the_command("--model", "m", "--base-url", upstream.url, *options) as client:
+        assert ask(client, extra_headers={"Origin": "https://chat.example.org"})[0] == WRONG
+        assert ask(client, extra_body={"thinkpause": {"mode": "repair"}})[0] == RIGHT
 
 
 @pytest.mark.engine
@@ -323,3 +239,5 @@ def test_the_command_on_a_real_model():
         assert "Paris" in ask(client, True, capital, max_tokens=30)[0]
         shaped = ask(client, False, capital, max_tokens=9, response_format={"type": "json_object"})
         assert (bool(shaped[0]), shaped[2]["verdict"]) == (True, "unchecked")
+        response = client.responses.create(model="any", input=capital, max_output_tokens=30)
+        assert ("Paris" in response.output_text, response.usage.output_tokens <= 30) == (True, True)
