@@ -24,10 +24,10 @@ def working(n: int, slip: int = 0) -> list[str]:
 
 
 def upstream(request: dict) -> str:
-    """Slips in every odd problem, and goes on rightly once that is mended."""
+    """Slips in every odd problem, and writes it rightly when it is asked again."""
     asked = [message["content"] for message in request["messages"] if message["role"] == "user"]
     n = int(re.findall(r"\d+", asked[0])[0])
-    return "\n".join(working(n, n % 2) if len(asked) == 1 else working(n)[-1:])
+    return "\n".join(working(n, n % 2) if len(asked) == 1 else working(n))
 
 
 async def ask(client: openai.AsyncOpenAI, n: int) -> tuple[str | None, float]:

@@ -91,7 +91,7 @@ def serve_command(
 
 
 def mcp_command() -> None:
-    """Serve the tools `check` and `grade` over MCP, on standard input and output."""
+    """Serve the tools `check`, `check_draft` and `grade` over MCP, on standard input and output."""
     _require_extra("mcp", "mcp")
     from thinkpause.integrations.mcp_server import create_server
 

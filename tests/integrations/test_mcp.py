@@ -10,6 +10,7 @@ async def test_the_official_client_on_standard_input_and_output():
         tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
         assert {name: schema["required"] for name, schema in tools.items()} == {
             "check": ["problem", "steps"],
+            "check_draft": ["draft", "sources"],
             "grade": ["expected", "given"],
         }
         for steps in (["2 + 2 = 4", "13 * 6 = 76"], "2 + 2 = 4\n13 * 6 = 76"):

@@ -35,7 +35,7 @@ def test_a_servers_errors_are_relayed_and_never_retried(proxy, monkeypatch, stre
     monkeypatch.setenv("OPENAI_API_KEY", "upstream-key")
     own = {"message": "too hot", "type": "t", "param": "temperature", "code": "unsupported_value"}
     client, upstream = proxy(lambda _: failure)
-    for failure, status, expected, wait in [
+    for failure, status, expected, wait in [  # noqa: B007
         (Raw(400, {"error": own}), 400, own, None),
         (refuse(429, "slow down", retry_after=17), 429, {"message": "slow down"}, "17"),
         (refuse(503, "upstream-key waits", retry_after=2), 503, {"message": "[hidden] waits"}, "2"),
