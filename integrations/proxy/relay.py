@@ -54,8 +54,9 @@ class Relay:
 
     async def answer(self, chat: Chat, mode: Mode, outlet: Outlet) -> None:
         reply = await self._first(chat, mode, outlet)
+        spent: list[Json] = []
         if obstacle := chat.obstacle or reply.obstacle:
-            report, spent = _report(Checked(CheckResult(verdict="unchecked")), obstacle), []
+            report = _report(Checked(CheckResult(verdict="unchecked")), obstacle)
         else:
             reply, report, spent = await self._verified(chat, mode, reply)
         outlet.headers |= reply.headers | {VERDICT_HEADER: report["verdict"]}
@@ -109,7 +110,7 @@ class Relay:
         spent += _usage(again.result)
         if objection := repair.objection(old, found.result, new, again.result):
             return kept(f"its new reply {objection}")
-        report = _report(again) | {"repairs": 1}
+        report: Json = _report(again) | {"repairs": 1}
         report["findings"][:0] = [f.model_dump(mode="json") for f in repair.faults(found.result)]
         return second, report, [*spent, first.written.usage]
 
