@@ -2,9 +2,6 @@
 
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,16 +9,15 @@ import typer
 from typer import Argument, Option
 
 from thinkpause.cli.options import VerifierBaseUrl, VerifierModel
+from thinkpause.cli.study_output import note, print_table, run_study, show_report
 from thinkpause.cli.terminal import console, plain, print_json
 from thinkpause.errors import InputError
 
 if TYPE_CHECKING:
     from thinkpause.settings import Config
-    from thinkpause.studies.reporting.report import Report
-    from thinkpause.studies.reporting.table import Table
-    from thinkpause.studies.running.study import Study
 
 Text = str | None
+_STUDY_FILES = ("study", "problems", "results", "summary", "report")
 
 
 def study_command(
@@ -96,6 +92,18 @@ def study_command(
     group_by: Annotated[
         list[str] | None, Option(help="A column of the file, or family, to report by. Repeatable.")
     ] = None,
+    calibrate: Annotated[
+        Path | None, Option(help="Only fit a calibration on OUT's results, and save it here.")
+    ] = None,
+    calibration: Annotated[
+        Path | None, Option(help="A file from --calibrate, which gives each answer a confidence.")
+    ] = None,
+    risk: Annotated[
+        float | None, Option(help="With --calibration, the chance of a wrong answer to accept.")
+    ] = None,
+    objection: Annotated[
+        Text, Option(help="The sentence that --plant objection says to the Solver.")
+    ] = None,
 ) -> None:
     """Compare ways of solving on the same problems, and write a report."""
     from thinkpause.files.rows import ReadOptions
@@ -106,9 +114,12 @@ def study_command(
     from thinkpause.studies.running import study as studies
 
     if report:
-        raise typer.Exit(_show(load_report(out, contrast or ()).write(), as_json))
+        raise typer.Exit(show_report(load_report(out, contrast or ()).write(), as_json))
     if learn_trigger:
         _learn(out, learn_trigger)
+        return
+    if calibrate:
+        _calibrate(out, calibrate, _items(arms or ""), as_json)
         return
     if data is None and (replay or task or pages):
         raise InputError("--replay, --task and --pages need a file of problems")
@@ -126,21 +137,21 @@ def study_command(
             limit=limit,
             offset=offset,
             options=options,
-            on_note=_note,
+            on_note=note,
             on_bad_row=bad_rows.append,
             task=task,
             pages=pages,
         )
         source = data if data.startswith("hf:") else Path(data).name
     for fault in bad_rows:
-        _note(f"skipped {fault}")
+        note(f"skipped {fault}")
     if plant:
         given, problems = len(problems), plant_faults(problems, _items(plant), plant_step, seed)
         planted = Counter[str](problem.plant.kind for problem in problems if problem.plant)
         if short := [
             f"{kind} in {planted[kind]}" for kind in _items(plant) if planted[kind] < given
         ]:
-            _note(f"Not every problem can take every plant. Of {given}: {', '.join(short)}.")
+            note(f"Not every problem can take every plant. Of {given}: {', '.join(short)}.")
     elif plant_step is not None:
         raise InputError("--plant-step needs --plant")
     if regrade:
@@ -150,6 +161,8 @@ def study_command(
         if problems[0].task != "maths" and not (matrix or verifier_model):
             usual = "react,grounded"
         team = _config(config, model, base_url)
+        trust = {"calibration": calibration and str(calibration.resolve()), "risk": risk}
+        team = team.merged({"run": {k: v for k, v in trust.items() if v is not None}}, "options")
         study = studies.Study(
             problems,
             _items(usual if arms is None else arms),
@@ -165,9 +178,10 @@ def study_command(
             replay=replay,
             contrasts=contrast or (),
             group_by=group_by or (),
+            objection=objection,
         )
-        finished = _run(study, ray)
-    raise typer.Exit(max(_show(finished, as_json), 2 * bool(bad_rows)))
+        finished = run_study(study, ray)
+    raise typer.Exit(max(show_report(finished, as_json), 2 * bool(bad_rows)))
 
 
 def _learn(out: Path, path: Path) -> None:
@@ -178,8 +192,26 @@ def _learn(out: Path, path: Path) -> None:
     console(stderr=True).print(plain(f"Trigger: {path}"), soft_wrap=True)
 
 
-def _note(text: str) -> None:
-    console(stderr=True).print(plain(text, "yellow"), soft_wrap=True)
+def _calibrate(out: Path, path: Path, arms: list[str], as_json: bool) -> None:
+    from thinkpause.studies.calibrating import calibrate
+
+    if path.is_dir():
+        raise InputError(f"{path} is a folder; --calibrate takes the file to write")
+    if path.resolve().parent == out.resolve() and path.name.partition(".")[0] in _STUDY_FILES:
+        raise InputError(f"{path} belongs to the study; give --calibrate another file")
+    fitted = calibrate(out, arms)
+    fitted.save(path)
+    if as_json:
+        print_json(fitted.model_dump(mode="json"))
+    else:
+        lines = [
+            f"Fitted on {fitted.runs:,} runs of {fitted.problems:,} problems, for "
+            f"{', and for '.join(map(str, fitted.teams))}.",
+            f"Calibration error on problems left out of the fit in turn: {fitted.error:.3f}.",
+            "It holds only for problems like these.",
+        ]
+        console().print(plain("\n".join(lines)), soft_wrap=True)
+    console(stderr=True).print(plain(f"Calibration: {path}"), soft_wrap=True)
 
 
 def _items(text: str) -> list[str]:
@@ -204,79 +236,3 @@ def _sweep(flags: list[str], matrix: Text) -> dict[str, list[Any]]:
         except tomllib.TOMLDecodeError:
             sweep[key.strip()] = _items(values)
     return sweep
-
-
-def _run(study: "Study", ray: Text) -> "Report":
-    try:
-        with _progress() as (advance, note):
-            return replace(study, on_progress=advance, on_note=note).run(ray)
-    except (KeyboardInterrupt, SystemExit):
-        _note(f"Interrupted. Finished work is in {study.out}; the same command resumes.")
-        raise
-
-
-@contextmanager
-def _progress() -> Iterator[tuple[Callable[[int, int], None], Callable[[str], None]]]:
-    """A bar on a terminal, and in a log a line for each tenth."""
-    from rich.progress import MofNCompleteColumn, Progress
-
-    errors, tenths = console(stderr=True), set[int]()
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=errors, disable=not errors.is_terminal, transient=True) as bar:
-        task = bar.add_task("study", total=None)
-
-        def advance(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total)
-            if not errors.is_terminal and 10 * done // total not in tenths:
-                tenths.add(10 * done // total)
-                errors.print(f"{done} of {total} runs")
-
-        yield advance, lambda text: errors.print(plain(f"warning: {text}", "yellow"))
-
-
-def _show(report: "Report", as_json: bool) -> int:
-    """Print the report, and return the exit status."""
-    if as_json:
-        for result in report.results:
-            print_json(result.model_dump())
-    else:
-        _print_tables(report)
-    failed = [result for result in report.results if result.error is not None]
-    if failed:
-        _note(f"{len(failed)} runs ended in an error; the same command retries them.")
-        _note(f"The first: {failed[0].error}")
-    if report.stopped:
-        _note(f"Stopped early: {report.stopped}.")
-    console(stderr=True).print(plain(f"Report: {report.path}"), soft_wrap=True)
-    return 3 if failed else int(report.stopped is not None)
-
-
-def _print_tables(report: "Report") -> None:
-    output = console()
-    for line in report.heading:
-        output.print(plain(line), soft_wrap=True)
-    for figures in report.tables:
-        print_table(figures)
-    # Last, since a terminal shows the end of what it was sent.
-    output.print(plain("\nFound", "bold"))
-    for line in report.found:
-        output.print(plain(line), soft_wrap=True)
-
-
-def print_table(figures: "Table") -> None:
-    from rich import box
-    from rich.table import Table
-
-    output = console()
-    if not output.is_terminal:
-        output.width = 200
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for place, name in enumerate(figures.header):
-        label = place < figures.labels
-        table.add_column(plain(name), justify="left" if label else "right", overflow="fold")
-    for row in figures.rows:
-        table.add_row(*map(plain, row))
-    output.print(plain(f"\n{figures.title}", "bold"))
-    output.print(table)
-    if figures.note:
-        output.print(plain(figures.note, "dim"))

@@ -38,6 +38,8 @@ class Search(Settings):
     """A vote takes samples until it has spent what this arm spent on the same problem."""
     fallback: str | None = None
     """The arm that takes over when a run has no answer in time, or a vote no half agrees."""
+    objection: str | None = Field(None, pattern=r"\S")
+    """What a planted objection says. None is the built-in sentence."""
 
 
 class ArmConfig(Search):
@@ -61,6 +63,7 @@ class StudyConfig(Settings):
     arms: dict[str, ArmConfig] = Field(default_factory=dict)
     sweep: dict[str, Any] = Field(default_factory=dict)
     contrasts: tuple[str, ...] = ()
+    objection: str | None = Field(None, pattern=r"\S")
 
 
 class Arm(Settings):
@@ -117,8 +120,9 @@ def resolve_arms(
     """
     study = StudyConfig.parse(config.study, "[study]")
     known = _with_judge(built_in_arms(task), config) | study.arms
-    team = team_for(task, config).model_copy(update={"study": {}})
-    team = team.merged({"run": {"stream": False}})
+    plain = team_for(task, config).model_copy(update={"study": {}})
+    plain = plain.merged({"run": {"stream": False}})
+    team = Arm(name="", config=plain, search=Search(objection=study.objection))
     common = _flat(study.sweep) | _flat(sweep or {})
     arms = {}
     for name in names:
@@ -143,7 +147,7 @@ def _with_judge(arms: Mapping[str, ArmConfig], config: Config) -> dict[str, ArmC
 
 
 def _resolved(
-    name: str, team: Config, known: Mapping[str, ArmConfig]
+    name: str, team: Arm, known: Mapping[str, ArmConfig]
 ) -> tuple[Arm, dict[str, Sequence[Any]]]:
     current: str | None
     current, _, match = name.partition("@")
@@ -156,7 +160,7 @@ def _resolved(
         lineage.insert(0, current)
         current = known[current].base
     layers = [known[ancestor] for ancestor in lineage] + [ArmConfig(match=match)] * bool(match)
-    arm = reduce(Arm.changed, layers, Arm(name=name, family=name, config=team))
+    arm = reduce(Arm.changed, layers, team.model_copy(update={"name": name, "family": name}))
     return arm, {key: values for layer in layers for key, values in _flat(layer.sweep).items()}
 
 
@@ -222,7 +226,7 @@ def _variants(arm: Arm, sweep: Sweep) -> list[Arm]:
     return variants
 
 
-def _with_match(arm: Arm, team: Config, known: Mapping[str, ArmConfig], sweep: Sweep) -> Arm:
+def _with_match(arm: Arm, team: Arm, known: Mapping[str, ArmConfig], sweep: Sweep) -> Arm:
     if arm.search.match is None:
         return arm
     if arm.search.strategy not in ("vote", "verified-vote"):
@@ -235,7 +239,7 @@ def _with_match(arm: Arm, team: Config, known: Mapping[str, ArmConfig], sweep: S
     return arm.model_copy(update={"matched": matched})
 
 
-def _with_second(arm: Arm, team: Config, known: Mapping[str, ArmConfig]) -> Arm:
+def _with_second(arm: Arm, team: Arm, known: Mapping[str, ArmConfig]) -> Arm:
     if arm.search.fallback is None:
         return arm
     second, _ = _resolved(arm.search.fallback, team, known)

@@ -39,6 +39,8 @@ def _arms(study: "Study", config: Config) -> list[Arm]:
     tasks = list(dict.fromkeys(problem.task for problem in study.problems)) or ["maths"]
     if len(tasks) > 1:
         raise InputError(f"a study has one task, and these problems are {' and '.join(tasks)}")
+    if study.objection is not None:
+        config = config.merged({"study": {"objection": study.objection}})
     arms = resolve_arms(study.arms, config, study.sweep, tasks[0])
     if not study.replay or study.open_client:
         return arms
@@ -57,6 +59,9 @@ def _validate(study: "Study", arms: Sequence[Arm]) -> None:
         raise InputError("a study needs at least one problem")
     if len({str(problem.id) for problem in study.problems}) < len(study.problems):
         raise InputError("two problems have the same id")
+    objects = any(problem.plant and problem.plant.kind == "objection" for problem in study.problems)
+    if not objects and (study.objection or any("objection" in arm.swept for arm in arms)):
+        raise InputError("the sentence of an objection needs --plant objection")
     for arm in arms:
         strategy = arm.search.strategy
         if strategy == "checker" and not all(problem.plant for problem in study.problems):

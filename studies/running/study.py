@@ -70,6 +70,8 @@ class Study:
     """The comparisons to report, each as `A vs B`. A side is an arm, or a swept `KEY=VALUE`."""
     group_by: Sequence[str] = ()
     """Columns of the input, `family` or `verifier_family`, by which the report gives accuracy."""
+    objection: str | None = None
+    """What a planted objection says, in the arms that have no sentence of their own."""
 
     def run(self, ray: str | None = None) -> Report:
         """Run here, or on the Ray cluster at the address `ray`."""
