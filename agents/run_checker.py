@@ -8,6 +8,7 @@ from typing import Any
 
 from thinkpause.checking.checker import Checker
 from thinkpause.events import Operation, Step
+from thinkpause.figures import Figure
 from thinkpause.findings import LedgerEntry, StepReport
 
 
@@ -15,9 +16,13 @@ class RunChecker:
     """Givens, definitions and checked results, with a report on each step."""
 
     def __init__(
-        self, problem: str, checks: Sequence[Any] = (), formulas: Sequence[str | Path] = ()
+        self,
+        problem: str,
+        checks: Sequence[Any] = (),
+        formulas: Sequence[str | Path] = (),
+        background: str = "",
     ) -> None:
-        self._problem, self._formulas = problem, formulas
+        self._problem, self._background, self._formulas = problem, background, formulas
         self._checks = [self._guarded(check) for check in checks]
         self._checker: Checker | None = None
         self._steps: list[Step] = []
@@ -33,12 +38,19 @@ class RunChecker:
         if self._checker is None or kept < max(len(steps), len(self._steps)):
             await asyncio.to_thread(self._advance, kept, list(steps[kept:]))
 
+    @property
+    def figures(self) -> tuple[Figure, ...]:
+        """The figures that the standing steps state, each with its source."""
+        return tuple(figure for report in self.reports for figure in report.figures)
+
     def entries(self) -> list[LedgerEntry]:
         return self._checker.entries() if self._checker is not None else []
 
     def _advance(self, kept: int, new: list[Step]) -> None:
         if self._checker is None:
-            self._checker = Checker(self._problem, checks=self._checks, formulas=self._formulas)
+            self._checker = Checker(
+                self._problem, self._background, checks=self._checks, formulas=self._formulas
+            )
         if kept < len(self._steps):
             self._checker.rewind(min(kept, len(self._checker)))
             del self._steps[kept:], self.reports[kept:]

@@ -74,8 +74,13 @@ def as_tool(tool: Any) -> Tool:
 class Toolbox:
     """One run's tools."""
 
-    def __init__(self, tools: Sequence[Any], timeout: float = 10.0) -> None:
-        self._timeout = timeout
+    def __init__(
+        self,
+        tools: Sequence[Any],
+        timeout: float = 10.0,
+        longest_observation: int = LONGEST_OBSERVATION,
+    ) -> None:
+        self._timeout, self._longest = timeout, longest_observation
         self._sets = [tool for tool in tools if isinstance(tool, ToolSet)]
         plain = [as_tool(tool) for tool in tools if not isinstance(tool, ToolSet)]
         stateful = self._fresh()
@@ -136,9 +141,9 @@ class Toolbox:
             text, failure = str(error), error.code
         if action.tool in self._stateful and failure != "repeated_call":
             self._played.append(action)
-        if len(text) <= LONGEST_OBSERVATION:
+        if len(text) <= self._longest:
             return {"observation": text, "failure": failure}
-        clipped = f"{text[:LONGEST_OBSERVATION]} [clipped: {len(text)} characters in all]"
+        clipped = f"{text[: self._longest]} [clipped: {len(text)} characters in all]"
         return {"observation": clipped, "full_observation": text, "failure": failure}
 
     def _refuse_repeat(self, action: Action, earlier: Sequence[Step]) -> None:
