@@ -13,6 +13,8 @@ class Checkpoint:
     """A model on the Hugging Face hub, and what llama.cpp needs to know of it."""
 
     repository: str
+    revision: str
+    """The commit that is downloaded, so that everyone converts the same weights and template."""
     architecture: str
     """GGUF's `general.architecture`."""
     pre_tokenizer: str
@@ -47,10 +49,11 @@ class Checkpoint:
         return int(self.weights * 1e9 * QUANTIZATIONS[quantization] / 8 * 1.1)
 
 
-def _smollm2(size: str, weights: float) -> Checkpoint:
+def _smollm2(size: str, weights: float, revision: str) -> Checkpoint:
     repository = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
     return Checkpoint(
         repository,
+        revision,
         "llama",
         "smollm",
         weights,
@@ -70,6 +73,7 @@ _THINK = (
 CHECKPOINTS = (
     Checkpoint(
         "HuggingFaceTB/SmolLM3-3B",
+        "fcdab600285a1a9288ed2b08a38e2499bb9cca79",
         "smollm3",
         "smaug-bpe",
         3.08,
@@ -83,6 +87,7 @@ CHECKPOINTS = (
     ),
     Checkpoint(
         "ibm-granite/granite-3.3-2b-instruct",
+        "707f574c62054322f6b5b04b6d075f0a8f05e0f0",
         "granite",
         "refact",
         2.54,
@@ -95,9 +100,9 @@ CHECKPOINTS = (
         # Seeing these words, llama.cpp wraps a prefill in tags that then close inside the reply.
         template_edits={"Write your thoughts between <think></think> and write": "Write"},
     ),
-    _smollm2("1.7B", 1.71),
-    _smollm2("360M", 0.36),
-    _smollm2("135M", 0.135),
+    _smollm2("1.7B", 1.71, "31b70e2e869a7173562077fd711b654946d38674"),
+    _smollm2("360M", 0.36, "a10cc1512eabd3dde888204e902eca88bddb4951"),
+    _smollm2("135M", 0.135, "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
 )
 DEFAULT = CHECKPOINTS[0]
 

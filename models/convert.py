@@ -1,8 +1,12 @@
 """Writes a checkpoint with Llama's layers as a GGUF file, without PyTorch."""
 
 import json
+import math
+import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import closing
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -16,6 +20,8 @@ from safetensors import safe_open
 from thinkpause.models.catalogue import Checkpoint
 
 _ROWS_AT_ONCE = 128
+_THREADS = 2
+"""NumPy holds the interpreter's lock for much of this work."""
 _TODAY = re.compile(r"""strftime_now\((["'])(.*?)\1\)""")
 _TEMPLATE_DATE = date(2025, 7, 8)
 
@@ -35,44 +41,58 @@ def convert(
         writer.add_float32(f"{model.architecture}.{key}", config[source])
     _add_tokenizer(writer, model, files, config)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    for key, weights in _tensors(files):
-        if key.endswith("q_proj.weight"):
-            weights = _interleave(weights, config["num_attention_heads"])
-        elif key.endswith("k_proj.weight"):
-            weights = _interleave(weights, config["num_key_value_heads"])
+    # The header lists every tensor, so each can then be written as soon as it has been made.
+    plan = []
+    for shard, key, shape in _tensors(files):
+        # The embedding is also the output layer, where rounding changes tokens most.
+        chosen = "F32" if len(shape) == 1 else "Q8_0" if "embed" in key else quantization
+        kind = gguf.GGMLQuantizationType[chosen]
+        size = math.prod(gguf.quant_shape_to_byte_shape(shape, kind))
         name = str(names.get_name(key, try_suffixes=(".weight",)))
-        if weights.ndim == 1:
-            writer.add_tensor(name, weights.astype(np.float32))
-        else:
-            # The embedding is also the output layer, where rounding changes tokens most.
-            kind = gguf.GGMLQuantizationType["Q8_0" if "embed" in key else quantization]
-            writer.add_tensor(name, _quantized(weights, kind), raw_dtype=kind)
-        advance(weights.nbytes)
-    try:
+        writer.add_tensor_info(name, shape, np.dtype(np.float32), size, kind)
+        plan.append((shard, key, kind))
+    with closing(writer), ThreadPoolExecutor(min(os.cpu_count() or 1, _THREADS)) as pool:
         writer.write_header_to_file()
         writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
-    finally:
-        writer.close()
+        writer.write_ti_data_to_file()
+        for shard, key, kind in plan:
+            weights = _tensor(shard, key, config)
+            writer.write_tensor_data(_quantized(weights, kind, pool))
+            advance(weights.nbytes)
 
 
 def _read(path: Path) -> Any:
     return json.loads(path.read_text(encoding="utf-8"))
 
 
-def _tensors(files: Mapping[str, Path]) -> Iterator[tuple[str, NDArray[Any]]]:
+def _tensors(files: Mapping[str, Path]) -> Iterator[tuple[Path, str, list[int]]]:
     for name, path in files.items():
         if name.endswith(".safetensors"):
             with safe_open(path, framework="numpy") as shard:
                 for key in list(shard.keys()):
-                    yield key, shard.get_tensor(key)
+                    yield path, key, shard.get_slice(key).get_shape()
 
 
-def _quantized(weights: NDArray[Any], kind: gguf.GGMLQuantizationType) -> NDArray[Any]:
+def _tensor(path: Path, key: str, config: dict[str, Any]) -> NDArray[Any]:
+    # An open shard keeps in memory every page that has been read from it.
+    with safe_open(path, framework="numpy") as shard:
+        weights: NDArray[Any] = shard.get_tensor(key)
+    if key.endswith("q_proj.weight"):
+        return _interleave(weights, config["num_attention_heads"])
+    if key.endswith("k_proj.weight"):
+        return _interleave(weights, config["num_key_value_heads"])
+    return weights
+
+
+def _quantized(
+    weights: NDArray[Any], kind: gguf.GGMLQuantizationType, pool: Executor
+) -> NDArray[Any]:
     """A few rows at a time, so that no tensor is ever held whole in 32 bits."""
-    starts = range(0, len(weights), _ROWS_AT_ONCE)
-    rows = (weights[at : at + _ROWS_AT_ONCE].astype(np.float32) for at in starts)
-    return np.concatenate([gguf.quantize(part, kind) for part in rows])
+
+    def part(at: int) -> NDArray[Any]:
+        return gguf.quantize(weights[at : at + _ROWS_AT_ONCE].astype(np.float32), kind)
+
+    return np.concatenate(list(pool.map(part, range(0, len(weights), _ROWS_AT_ONCE))))
 
 
 def _interleave(weights: NDArray[Any], heads: int) -> NDArray[Any]:

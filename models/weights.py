@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 from collections import Counter
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -86,23 +87,23 @@ def fetch(name: str) -> Path:
     return Path(_parts(name)[0]).expanduser()
 
 
-def _cached(repository: str, file: str) -> Path | None:
+def _cached(repository: str, file: str, revision: str | None) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
-    found = try_to_load_from_cache(repository, file)
+    found = try_to_load_from_cache(repository, file, revision=revision)
     return Path(found) if isinstance(found, str) else None
 
 
-def _download(repository: str, file: str) -> Path:
+def _download(repository: str, file: str, revision: str | None = None) -> Path:
     from huggingface_hub import hf_hub_download
 
-    if cached := _cached(repository, file):
+    if cached := _cached(repository, file, revision):
         return cached
     try:
-        if not file.lower().endswith((".gguf", ".safetensors")):
-            return Path(hf_hub_download(repository, file, tqdm_class=_counter(Tally())))
-        with stage(f"Downloading {file}") as tally:
-            return Path(hf_hub_download(repository, file, tqdm_class=_counter(tally)))
+        large = file.lower().endswith((".gguf", ".safetensors"))
+        with stage(f"Downloading {file}") if large else nullcontext(Tally()) as tally:
+            counter = _counter(tally)
+            return Path(hf_hub_download(repository, file, revision=revision, tqdm_class=counter))
     except Exception as error:
         cause = str(error).strip().partition("\n")[0] or type(error).__name__
         raise ModelError(
@@ -112,16 +113,26 @@ def _download(repository: str, file: str) -> Path:
 
 
 def _counter(tally: Tally) -> Any:
-    """A progress bar, as the hub's client wants one, that only counts. Its own is mute in a log."""
+    """A progress bar, as the hub's client wants one, that only counts. Its own is mute in a log.
+
+    A file stored with Xet gets two: one for the bytes received and one for those written.
+    """
     from tqdm import tqdm
 
+    bars: list[Any] = []
+
     class Counting(tqdm):  # type: ignore[misc]
+        n: float
+
         def __init__(self, total: float | None = None, initial: float = 0, **_: Any) -> None:
             super().__init__(total=total, initial=initial, file=io.StringIO())
-            tally.total, tally.done = total, initial
+            bars.append(self)
+            tally.total = total or tally.total
+            self.update(0)
 
         def update(self, n: float = 1) -> None:
-            tally.advance(n)
+            self.n += n
+            tally.done = max(bar.n for bar in bars)
 
     return Counting
 
@@ -154,7 +165,7 @@ def _converted(model: Checkpoint, quantization: str) -> Path:
 def _shards(model: Checkpoint) -> list[str]:
     if not model.sharded:
         return ["model.safetensors"]
-    index = _download(model.repository, "model.safetensors.index.json")
+    index = _download(model.repository, "model.safetensors.index.json", model.revision)
     return sorted(set(json.loads(index.read_bytes())["weight_map"].values()))
 
 
@@ -162,7 +173,7 @@ def _reserve(model: Checkpoint, shards: list[str], size: int, folder: Path) -> N
     """Say how much disk is needed, and refuse now what would fail after the download."""
     from huggingface_hub.constants import HF_HUB_CACHE
 
-    present = [_cached(model.repository, shard) for shard in shards]
+    present = [_cached(model.repository, shard, model.revision) for shard in shards]
     have = sum(path.stat().st_size for path in present if path)
     download = 0 if all(present) else max(model.download_bytes - have, 0)
     say(
@@ -192,7 +203,7 @@ def _convert(model: Checkpoint, quantization: str, target: Path) -> None:
     shards = _shards(model)
     _reserve(model, shards, model.file_bytes(quantization), target.parent)
     names = ["config.json", "tokenizer.json", model.template_file or "tokenizer_config.json"]
-    files = {name: _download(model.repository, name) for name in names + shards}
+    files = {name: _download(model.repository, name, model.revision) for name in names + shards}
     try:
         with stage(f"Converting to {quantization}") as tally:
             tally.total = model.download_bytes

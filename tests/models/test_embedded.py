@@ -1,14 +1,17 @@
 import errno
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import aclosing
 from queue import Queue
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 from autogen_core.models import AssistantMessage, UserMessage
 from gguf import GGUFReader
+from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 from safetensors.numpy import save_file
 
 from thinkpause import InputError, ModelError, Orchestrator, open_model
@@ -28,8 +31,8 @@ def conversions(monkeypatch, tmp_path):
         done.append(quantization)
 
     monkeypatch.setenv("THINKPAUSE_CACHE", str(tmp_path))
-    monkeypatch.setattr(weights, "_download", lambda repository, file: tmp_path / file)
-    monkeypatch.setattr(weights, "_cached", lambda repository, file: None)
+    monkeypatch.setattr(weights, "_download", lambda repository, file, revision: tmp_path / file)
+    monkeypatch.setattr(weights, "_cached", lambda repository, file, revision: None)
     monkeypatch.setattr(weights, "_shards", lambda model: ["model.safetensors"])
     monkeypatch.setattr(weights.shutil, "disk_usage", lambda path: SimpleNamespace(free=10**11))
     monkeypatch.setattr(convert, "convert", fake)
@@ -147,6 +150,46 @@ def test_a_long_stage_reports_as_it_goes(monkeypatch):
     with progress.stage("Downloading") as tally:
         weights._counter(tally)(total=200, unit="B").update(50)
         assert any("25%" in lines.get(timeout=5) for _ in range(5000))
+
+
+def test_a_xet_file_is_counted_once():
+    tally = progress.Tally()
+    bars = XetDownloadProgressReporter(
+        reconstruction_desc="", total=200, log_level=0, tqdm_class=weights._counter(tally)
+    )
+    seen = []
+    for received, written in ((50, 0), (100, 100), (150, 200)):
+        report = Mock(total_bytes=200, total_bytes_completed=written)
+        report.total_transfer_bytes_completed = received
+        report.total_bytes_completion_rate = report.total_transfer_bytes_completion_rate = 1
+        bars.update_progress(report)
+        seen.append(tally.done / tally.total)
+    assert seen == [0.25, 0.5, 1]
+
+
+@pytest.mark.parametrize("model", catalogue.CHECKPOINTS, ids=lambda model: model.name)
+def test_every_file_comes_from_the_pinned_commit(model, monkeypatch, tmp_path):
+    asked = []
+
+    def download(repository, file, revision, tqdm_class):
+        asked.append(revision)
+        (tmp_path / file).write_text('{"weight_map": {"a": "1.safetensors"}}')
+        return tmp_path / file
+
+    monkeypatch.setenv("THINKPAUSE_CACHE", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(weights.shutil, "disk_usage", lambda path: SimpleNamespace(free=10**11))
+    monkeypatch.setattr(convert, "convert", lambda model, files, target, *_: target.touch())
+    weights.fetch(model.name)
+    assert set(asked) == {model.revision} and re.fullmatch("[0-9a-f]{40}", model.revision)
+
+
+def test_a_file_that_an_earlier_release_converted_is_used(conversions, tmp_path, monkeypatch):
+    (kept := tmp_path / "models" / "SmolLM3-3B-Q4_0.gguf").parent.mkdir()
+    kept.write_bytes(b"GGUF")
+    monkeypatch.setattr(weights, "_download", None)
+    assert (weights.fetch("smollm3-3b"), conversions[1]) == (kept, [])
 
 
 def test_too_little_disk_is_refused_before_the_download(conversions, monkeypatch):
