@@ -68,13 +68,14 @@ def create_app(
             raise Refused(404, "model_not_found", f"the proxy serves only the model '{label}'")
         return json_response(served)
 
+    responses = Responses(label, relay.upstream.client.address)
     chats = _Endpoint(proxy, lambda fields: (Chat.read(fields), Wire()))
     routes = [
         Route("/health", health),
         Route("/v1/models", models),
         Route("/v1/models/{name:path}", models),
         Route("/v1/chat/completions", chats, methods=["POST"]),
-        Route("/v1/responses", _Endpoint(proxy, Responses(label).read), methods=["POST"]),
+        Route("/v1/responses", _Endpoint(proxy, responses.read), methods=["POST"]),
     ]
     browsers = Middleware(
         CORSMiddleware,

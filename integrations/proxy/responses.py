@@ -3,6 +3,7 @@
 import json
 from collections import OrderedDict
 from typing import Any
+from urllib.parse import urlsplit
 
 from pydantic import Field
 
@@ -69,8 +70,11 @@ class _Reasoning(Open):
 class Responses:
     """Reads requests, and keeps in memory the conversations that they may go on with."""
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, address: str) -> None:
         self._model = model
+        # OpenAI's reasoning models refuse the older name, and Ollama ignores the newer one.
+        newer = (urlsplit(address).hostname or "").endswith((".openai.com", ".azure.com"))
+        self._limit = "max_completion_tokens" if newer else "max_tokens"
         self._kept: OrderedDict[str, str] = OrderedDict()
         self._size = 0
 
@@ -85,7 +89,7 @@ class Responses:
             raise Refused(400, "invalid_request", "input: give a text or at least one item")
         system = [{"role": "system", "content": asked.instructions}] if asked.instructions else []
         chat = {name: value for name, value in fields.items() if name not in _NOT_FOR_CHAT}
-        chat |= {"messages": [*system, *_messages(items)]} | _settings(asked)
+        chat |= {"messages": [*system, *_messages(items)]} | _settings(asked, self._limit)
 
         def keep(response: Json) -> None:
             if asked.store is not False:
@@ -110,13 +114,13 @@ def _unsupported(what: str) -> Refused:
     return Refused(400, "unsupported_parameter", f"{what} has no equivalent in chat completions")
 
 
-def _settings(asked: _Request) -> Json:
+def _settings(asked: _Request, limit: str) -> Json:
     text = asked.text or _Text()
     shape = text.format or {"type": "text"}
     if shape.get("type") == "json_schema":
         shape = {"type": "json_schema", "json_schema": _untyped(shape)}
     settings = {
-        "max_completion_tokens": asked.max_output_tokens,
+        limit: asked.max_output_tokens,
         "reasoning_effort": (asked.reasoning or {}).get("effort"),
         "verbosity": text.verbosity,
         "response_format": None if shape.get("type") == "text" else shape,

@@ -135,13 +135,19 @@ def test_the_fields_of_a_response_become_a_chats(proxy):
         "tools": [TOOL],
         "tool_choice": {"type": "function", "function": {"name": "look_up"}},
         "reasoning_effort": "low",
-        "max_completion_tokens": 5,
+        "max_tokens": 5,
         "temperature": 0.5,
     }
     assert (response.status, response.incomplete_details.reason) == (
         "incomplete",
         "max_output_tokens",
     )
+
+
+def test_openais_own_server_gets_the_newer_name_of_the_limit():
+    reader = responses.Responses("m", "https://api.openai.com/v1")
+    chat, _ = reader.read({"input": PROBLEM, "max_output_tokens": 5})
+    assert chat.fields == {"messages": ASKED, "max_completion_tokens": 5}
 
 
 def test_what_chat_completions_cannot_do_is_refused_by_name(proxy, monkeypatch):
