@@ -12,6 +12,7 @@ from thinkpause.models.completion import Completion
 
 _MOST_FAULTS = 5
 _LONGEST_QUOTE = 300
+_SMALL = set(map(Fraction, range(11)))
 _REQUEST = """\
 An automatic check of your reply found this:
 
@@ -25,6 +26,7 @@ reply, so write it as if it were your first, with no apology and no mention of t
 
 _ASIDE = re.compile(
     r"apolog|sorry|\boops|mistake|\berror|\bslip|\btypo\b|miscalculat|oversight|correct(?:ed|ion)"
+    r"|incorrect|recalculat|recheck|pointing (?:\w+ )?out|(?:reply|answer|response) again"
     r"|revised|you(?:['’]re| are) (?:\w+ )?(?:right|correct)|good catch|thanks? (?:you )?for"
     r"|\b(?:the|this|that|your|automatic|automated) (?:check|verifi|feedback)|\bstands? by\b"
     r"|\b(?:my|the) (?:previous|earlier|original|first|last) (?:reply|answer|response|message)"
@@ -69,9 +71,12 @@ def objection(first: str, found: CheckResult, second: str, again: CheckResult) -
     stated, takes_a_value = figures(new), False
     for fault in faults(found):
         right = figures(fault.value or "")
+        wrong = _accused(fault, old)
         if right and right <= stated:
             takes_a_value = True
-        elif (wrong := _accused(fault, old)) and wrong <= stated:
+            # A small number, or one that was put in the wrong place, may have another use.
+            wrong = set() if fault.basis == "inferred" else wrong - right - _SMALL
+        if wrong and wrong <= stated:
             # Leaving the working out hides a slip from the check, and mends nothing.
             return "keeps the figure in doubt"
     if not (again.verdict == "pass" or takes_a_value or _resembles(old, new)):

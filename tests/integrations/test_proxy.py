@@ -105,6 +105,7 @@ def test_a_second_reply_that_cannot_stand_in_leaves_the_first(proxy, stream):
         (f"抱歉，{RIGHT}", "speaks of"),
         ("I will leave it as it is.", "does not answer"),
         ("There are 76 eggs.", "keeps the figure"),
+        ("13 * 6 = 78, non 76.", "keeps the figure"),
         ("12 * 6 = 72, and with one more row there are 76.", "keeps the figure|has a fault"),
         ("", "no text"),
         (Say("13 * 6 = 78\nSo", "length"), "limit on tokens"),
@@ -124,6 +125,7 @@ def test_a_second_reply_that_cannot_stand_in_leaves_the_first(proxy, stream):
     ("first", "second"),
     [
         (WRONG, "There are 78 eggs."),
+        ("1. 12 / 6 = 3\n2. Check.\n3. Pack.", "1. 12 / 6 = 2\n2. Check.\n3. Pack."),
         (f"Sorry for the wait.\n{WRONG}", f"Sorry for the wait.\n{RIGHT}"),
         (WRONG, f"<think>The check is right, my mistake.</think>{RIGHT}"),
         ("Row 76 holds 13 * 6 = 76 eggs.", "Row 76 holds 13 * 6 = 78 eggs."),
