@@ -17,6 +17,7 @@ from thinkpause.models.base import Reply, Request
 from thinkpause.models.endpoint import EndpointClient
 from thinkpause.models.engine import Engine, check_variables
 from thinkpause.models.engine import start as _start
+from thinkpause.models.preparation import preparing
 from thinkpause.settings import ModelSettings
 from thinkpause.threads import in_daemon_thread
 
@@ -28,12 +29,17 @@ _engines: dict[str, Future[Engine]] = {}
 _engines_lock = threading.Lock()
 
 
-def _engine(name: str) -> Future[Engine]:
+def _engine(name: str, label: str) -> Future[Engine]:
     """One engine for each model. One that failed to start is tried again."""
+
+    def prepare() -> Engine:
+        with preparing(label):
+            return _start(name)
+
     with _engines_lock:
         engine = _engines.get(name)
         if engine is None or (engine.done() and engine.exception()):
-            engine = _engines[name] = in_daemon_thread(lambda: _start(name))
+            engine = _engines[name] = in_daemon_thread(prepare)
         return engine
 
 
@@ -118,13 +124,13 @@ class EmbeddedClient(EndpointClient):
 
     async def connect(self) -> None:
         """Download and load the model, unless that has been done."""
-        engine = await asyncio.wrap_future(_engine(self._name))
+        engine = await asyncio.wrap_future(_engine(self._name, self.label))
         if not self._url:
             self._aim(f"{engine.address}/v1", engine.key)
 
     async def respond(self, request: Request) -> AsyncGenerator[str | Reply, None]:
         await self.connect()
-        engine = _engine(self._name).result()
+        engine = _engine(self._name, self.label).result()
         if engine.was_cut and engine.server:
             await self._until_released(engine)
         finished, ticket = False, object()

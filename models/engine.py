@@ -122,6 +122,9 @@ def start(name: str) -> Engine:
             gpus, processors = _devices(bindings)
             if not gpus:
                 _suggest_a_build(bindings.get_system_info())
+                if known and known[1] == "Q4_0":
+                    # These weights are copied into another layout, so a mapping doubles them.
+                    params.load_mode = bindings.llama_load_mode.LLAMA_LOAD_MODE_NONE
             device = f"the {'GPU' if gpus else 'CPU'} ({', '.join(gpus or processors)})"
             with stage(f"Loading {path.name} on {device}"):
                 server = bindings.Server(params)
