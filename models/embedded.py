@@ -5,7 +5,8 @@ import os
 import threading
 from collections.abc import AsyncGenerator, Mapping
 from concurrent.futures import Future
-from contextlib import aclosing, suppress
+from contextlib import AsyncExitStack, aclosing
+from dataclasses import replace
 from typing import Any
 
 import openai
@@ -22,7 +23,6 @@ from thinkpause.settings import ModelSettings
 from thinkpause.threads import in_daemon_thread
 
 THINKING_BUDGET = 2048
-_RELEASE_SECONDS = 5
 _TIMEOUT = 900.0
 
 _engines: dict[str, Future[Engine]] = {}
@@ -47,7 +47,7 @@ def running() -> dict[str, tuple[str, str]]:
     """The address and key of each engine that has been loaded, for another process to `adopt`."""
     with _engines_lock:
         ready = {n: e.result() for n, e in _engines.items() if e.done() and not e.exception()}
-    return {name: (engine.address, engine.key) for name, engine in ready.items()}
+    return {name: engine.share() for name, engine in ready.items()}
 
 
 def adopt(engines: Mapping[str, tuple[str, str]]) -> None:
@@ -128,33 +128,27 @@ class EmbeddedClient(EndpointClient):
         if not self._url:
             self._aim(f"{engine.address}/v1", engine.key)
 
+    @property
+    def route(self) -> tuple[str, dict[str, str]]:
+        if self._url:
+            _engine(self._name, self.label).result().share()
+        return super().route
+
     async def respond(self, request: Request) -> AsyncGenerator[str | Reply, None]:
         await self.connect()
-        engine = _engine(self._name, self.label).result()
-        if engine.was_cut and engine.server:
-            await self._until_released(engine)
-        finished, ticket = False, object()
-        engine.requests.add(ticket)
-        try:
-            async with aclosing(super().respond(request)) as parts:
-                async for part in parts:
-                    finished = isinstance(part, Reply)
-                    yield _with_prefill(part, request) if isinstance(part, Reply) else part
-        finally:
-            engine.requests.discard(ticket)
-            engine.was_cut |= not finished
+        async with AsyncExitStack() as stack:
+            if slots := _engine(self._name, self.label).result().slots:
+                slot = await stack.enter_async_context(slots.hold(self._body(request), self._ask))
+                request = replace(request, extra={"id_slot": slot, **request.extra})
+            async for part in await stack.enter_async_context(aclosing(super().respond(request))):
+                if isinstance(part, Reply):
+                    break
+                yield part
+        assert isinstance(part, Reply)
+        yield _with_prefill(part, request)
 
-    async def _until_released(self, engine: Engine) -> None:
-        """Wait for the slot of a reply that was cut, which goes on for a token or two.
-
-        A request that came sooner would get another slot, and have its whole prompt read again.
-        """
-        engine.was_cut = False
-        with suppress(TimeoutError, openai.APIError):
-            async with asyncio.timeout(_RELEASE_SECONDS):
-                while True:
-                    url = f"{engine.address}/slots"
-                    slots: Any = await self._sdk().get(url, cast_to=object)
-                    if sum(slot["is_processing"] for slot in slots) <= len(engine.requests):
-                        return
-                    await asyncio.sleep(0.02)
+    async def _ask(self, path: str, body: dict[str, Any] | None) -> Any:
+        url = self._url.removesuffix("/v1") + path
+        if body is None:
+            return await self._sdk().get(url, cast_to=object)
+        return await self._sdk().post(url, cast_to=object, body=body)

@@ -5,7 +5,7 @@ import os
 import secrets
 import threading
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +14,7 @@ from typing import Any
 from thinkpause.errors import InputError, ModelError
 from thinkpause.models import catalogue, weights
 from thinkpause.models.progress import say, stage
+from thinkpause.models.slots import Slots
 
 SLOTS = 8
 """Requests served at once. A slot keeps its last prompt, so roles don't evict each other's."""
@@ -35,9 +36,13 @@ class Engine:
     key: str
     server: Any = None
     """None where it runs in another process."""
-    requests: set[object] = field(default_factory=set)
-    """Those in flight, from every client."""
-    was_cut: bool = False
+    slots: Slots | None = None
+    """None where llama.cpp chooses each request's slot."""
+
+    def share(self) -> tuple[str, str]:
+        """The address and key, for requests that will take slots without asking."""
+        self.slots = None
+        return self.address, self.key
 
 
 def _setting(variable: str) -> int | None:
@@ -109,6 +114,18 @@ def _parameters(bindings: Any, path: Path, context_tokens: int, key: str) -> Any
     return params
 
 
+def _slots(params: Any, version: str, can_rewind: bool) -> Slots:
+    """A saved opening serves only a model that can go back to any token, as the catalogue's can."""
+    folder, file = weights.cache_folder().absolute() / "openings", os.stat(params.model.path)
+    if can_rewind:
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            params.slot_save_path = f"{folder}{os.sep}"
+            stamp = params.model.path, file.st_size, file.st_mtime, version, params.kv_unified
+            return Slots(SLOTS, folder, repr(stamp))
+    return Slots(SLOTS)
+
+
 def start(name: str) -> Engine:
     """Download, convert and load the model called `name`."""
     with _loading:  # before the download, which a machine that can't run it is spared
@@ -117,6 +134,7 @@ def start(name: str) -> Engine:
     # Without a key, any web page open on this machine could use the server.
     key = secrets.token_hex(16)
     params = _parameters(bindings, path, known[0].context_tokens if known else CONTEXT_TOKENS, key)
+    slots = None if _setting(_PLAIN) else _slots(params, bindings.__version__, bool(known))
     try:
         with _loading:
             gpus, processors = _devices(bindings)
@@ -132,4 +150,4 @@ def start(name: str) -> Engine:
         raise ModelError(
             f"llama.cpp can't load {path}: {error}. If it is damaged, delete it and try again."
         ) from None
-    return Engine(server.listening_address, key, server)
+    return Engine(server.listening_address, key, server, slots)

@@ -1,3 +1,4 @@
+import asyncio
 import errno
 import json
 import re
@@ -6,16 +7,17 @@ from contextlib import aclosing
 from queue import Queue
 from types import SimpleNamespace
 from unittest.mock import Mock
+from uuid import uuid4
 
 import numpy as np
 import pytest
-from autogen_core.models import AssistantMessage, UserMessage
+from autogen_core.models import AssistantMessage, SystemMessage, UserMessage
 from gguf import GGUFReader
 from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 from safetensors.numpy import save_file
 
 from thinkpause import InputError, ModelError, Orchestrator, open_model
-from thinkpause.models import catalogue, convert, engine, progress, weights
+from thinkpause.models import catalogue, convert, embedded, engine, progress, weights
 from thinkpause.models.completion import Completion
 
 
@@ -272,19 +274,47 @@ async def test_the_real_engine():
     await team.close()
 
 
-@pytest.mark.engine
-async def test_a_reply_that_was_cut_leaves_its_prompt_for_the_next(monkeypatch):
-    reused, add = [], Completion.add
+@pytest.fixture
+def timings(monkeypatch):
+    """What the engine says of each whole reply."""
+    seen, add = [], Completion.add
 
     def spy(self, body):
-        reused.extend([body["timings"]["cache_n"]] if "timings" in body else [])
+        seen.extend([body["timings"]] if "timings" in body else [])
         return add(self, body)
 
     monkeypatch.setattr(Completion, "add", spy)
+    monkeypatch.setattr(embedded, "_engines", {})
+    return seen
+
+
+@pytest.mark.engine
+async def test_a_reply_that_was_cut_leaves_its_prompt_for_the_next(timings):
     client = open_model("smollm2-135m", max_tokens=40)
     prompt = [UserMessage(content="Tell a long story. " + "Make it long. " * 30, source="user")]
     async with aclosing(client.create_stream(prompt)) as stream:
         await anext(stream)
     await client.create(prompt)
-    assert reused[-1] > 100
+    assert timings[-1]["cache_n"] > 100
     await client.close()
+
+
+@pytest.mark.engine
+async def test_instructions_are_read_once_for_all_slots_and_later_engines(timings, monkeypatch):
+    system = SystemMessage(content=f"Answer briefly, as {uuid4()} would. " + "Be exact. " * 25)
+
+    async def capitals():
+        embedded._engines.clear()
+        timings.clear()
+        client = open_model("smollm2-135m", max_tokens=7)
+        questions = [f"What is the capital of {land}?" for land in ["France", "Italy"] * 5]
+        asked = ([system, UserMessage(content=text, source="user")] for text in questions)
+        replies = await asyncio.gather(*map(client.create, asked))
+        await client.close()
+        return [reply.content for reply in replies], max(one["prompt_n"] for one in timings)
+
+    (first, most_read), (again, read_again) = await capitals(), await capitals()
+    monkeypatch.setenv("THINKPAUSE_PLAIN", "1")
+    plain, read_plainly = await capitals()
+    assert first == again == plain and "Paris" in first[0]
+    assert max(most_read, read_again) < 20 < 100 < read_plainly

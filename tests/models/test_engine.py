@@ -98,7 +98,8 @@ def test_kernels_that_cannot_be_built_cost_only_speed(monkeypatch, tmp_path, cap
 @pytest.fixture
 def bindings(monkeypatch, tmp_path):
     """Stands in for llama.cpp on a machine with AVX-512."""
-    fake = MagicMock()
+    fake = MagicMock(__version__="1")
+    (tmp_path / "m.gguf").touch()
     fake.get_system_info.return_value = "CPU : AVX2 = 1 | "
     fake.get_device_info.return_value = [device("CPU", "A processor")]
     monkeypatch.setenv("THINKPAUSE_CACHE", str(tmp_path))
