@@ -22,11 +22,20 @@ class Ambiguous(InputError):
 
 _GOLD = (
     "target", "targets", "groundtruth", "gold", "goldanswer", "expected", "expectedanswer",
-    "correctanswer", "referenceanswer", "标准答案", "正确答案", "参考答案",
+    "correctanswer", "referenceanswer", "answerkey", "rightanswer", "trueanswer", "markscheme",
+    "officialanswer", "teacheranswer", "teachersanswer", "correctresult", "expectedresult",
+    "标准答案", "正确答案", "参考答案",
 )  # fmt: skip
 NAMES: dict[str, tuple[str, ...]] = {
     "id": ("id", "uid", "uniqueid", "problemid", "questionid", "编号", "序号", "题号"),
-    "name": ("name", "student", "studentname", "pupil", "pupilname", "姓名", "学生"),
+    "name": ("name", "student", "pupil", "learner", "fullname", "姓名", "学生", "名字"),
+    "first_name": ("firstname", "forename", "givenname", "名"),
+    "surname": ("surname", "lastname", "familyname", "姓", "姓氏"),
+    "pupil_id": (
+        "studentid", "studentidnumber", "studentnumber", "studentno", "pupilid", "pupilnumber",
+        "candidatenumber", "rollnumber", "rollno", "学号", "考号", "学籍号",
+    ),
+    "email": ("email", "emailaddress", "username", "邮箱", "电子邮件", "电子邮件地址"),
     "problem": (
         "problem", "question", "input", "prompt", "query", "task", "problemtext", "questiontext",
         "problemstatement", "题目", "问题", "题干",
@@ -34,14 +43,25 @@ NAMES: dict[str, tuple[str, ...]] = {
     "steps": ("steps", "solutionsteps", "步骤", "解题步骤"),
     "solution": (
         "solution", "response", "modeloutput", "modelsolution", "completion", "working",
+        "workings", "workingout", "studentwork", "pupilwork", "showyourwork", "showyourworking",
         "解答", "解析", "解题过程", "解法", "过程",
     ),
+    "messages": ("messages",),
     "answer": (*_GOLD, "answer", "answers", "finalanswer", "答案"),
+    "own_answer": ("ownanswer", "givenanswer", "answergiven", "myanswer", "作答", "我的答案"),
+    "label": (),
 }  # fmt: skip
 GOLD_NAMES = frozenset(_GOLD)
 """Names that can only mean the right answer, where `answer` may be a solution's own."""
+PUPIL_ROLES = ("name", "first_name", "surname", "pupil_id", "email")
 
 _ROLES = {name: role for role, names in NAMES.items() for name in names}
+# "Pupil's answer", and the ways in which a form asks for a name: "1. What is your name?".
+_WHOSE = re.compile(
+    r"\d{0,2}(?:whatis|whats|(?:please)?(?:enter|type|write)|请输入|请填写)?"
+    r"(?:your|[你您]的|(?:student|pupil|learner)(?:s(?!urname|olution|teps))?|学生的?)?(.+?)\d?"
+)
+_NO_KEY = re.compile(r"n/a|#n/a|n\.a\.?|(?-i:NA)|nan|tb[acd]|not applicable|[-–—?]{1,3}|暂无", re.I)
 _MONTH = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _DATE = re.compile(rf"\d\d?-({_MONTH})(-\d+)?|({_MONTH})-\d\d?|\d\d?月\d\d?日", re.IGNORECASE)
 _HALF_WIDTH = str.maketrans("０１２３４５６７８９．－−", "0123456789.--")
@@ -54,9 +74,25 @@ def normal(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+@lru_cache(maxsize=1024)
 def role_of(name: str) -> str | None:
     """What a column of this name holds, if the name is a usual one."""
-    return "steps" if step_number(name) is not None else _ROLES.get(normal(name))
+    if step_number(name) is not None:
+        return "steps"
+    word = normal(name)
+    if word in _ROLES or not (found := _WHOSE.fullmatch(word[:100])):
+        return _ROLES.get(word)
+    role = _ROLES.get(found[1])
+    if role in PUPIL_ROLES and found[1] not in ("student", "pupil", "learner"):
+        return role
+    if word.endswith(found[1]) and not word[0].isdigit() and found[1] not in GOLD_NAMES:
+        return {"answer": "own_answer", "solution": "solution"}.get(role or "")
+    return None
+
+
+def is_no_key(value: Any) -> bool:
+    """Whether a cell for the right answer is empty, or says that there is none to give."""
+    return is_blank(value) or (isinstance(value, str) and bool(_NO_KEY.fullmatch(value.strip())))
 
 
 def step_number(name: str) -> int | None:
@@ -81,8 +117,8 @@ def as_text(value: Any, what: str) -> str:
         # Digits past the fifteenth are the noise of binary arithmetic, as in 0.30000000000000004.
         digits = repr(value) if value.is_integer() else f"{value:.15g}"
         return format(Decimal(digits).normalize(), "f")
-    if isinstance(value, int):
-        return str(value)
+    if isinstance(value, int | Decimal):
+        return format(value.normalize(), "f") if isinstance(value, Decimal) else str(value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         raise InputError(f"{what} became the date or time {value}; format the column as text")
     kind = {"dict": "an object", "list": "a list"}.get(type(value).__name__, str(value))
@@ -105,7 +141,7 @@ def as_list(value: Any) -> Any:
     raise InputError("the cell starts as a list of quoted texts, but is not a whole one")
 
 
-def retyped_number(text: str, decimal: DecimalMark | None, semicolons: bool) -> str:
+def retyped_number(text: str, decimal: DecimalMark | None, delimiter: str) -> str:
     """An answer from a table, with a spreadsheet's spelling of numbers undone."""
     text = _with_minus(text.strip().translate(_HALF_WIDTH))
     if _DATE.fullmatch(text) or _SHEET_ERROR.fullmatch(text):
@@ -116,7 +152,7 @@ def retyped_number(text: str, decimal: DecimalMark | None, semicolons: bool) -> 
         text = re.sub("[ '’\xa0\u202f]", "", text)
     if found := re.fullmatch(r"([-+]?[$€£¥]?\s?)(\d[\d.,]*)([eE][-+]?\d{1,3})?(\s?[%€]?)", text):
         before, digits, exponent, after = found.groups()
-        digits = _with_point(digits, decimal, semicolons)
+        digits = _with_point(digits, decimal, delimiter)
         if exponent and re.fullmatch(r"\d+(\.\d*)?", digits):
             if len(digits) == len("1.23457") and int(exponent[1:]) >= 11:
                 raise InputError(f"a spreadsheet rounded the answer to {text}; format it as text")
@@ -134,13 +170,17 @@ def _with_minus(text: str) -> str:
     return f"-{found[1] or found[2]}" if found else text
 
 
-def _with_point(digits: str, decimal: DecimalMark | None, semicolons: bool) -> str:
-    """1,234 and 1.234 are read in the English way, except between semicolons."""
+def _with_point(digits: str, decimal: DecimalMark | None, delimiter: str) -> str:
+    """1,234 and 1.234 are read in the English way, unless the file hints at a decimal comma.
+
+    Semicolons do, and so does a workbook that kept 1.234 as text and not as a number.
+    """
+    hinted = delimiter == ";" or (not delimiter and "." in digits)
     continental = re.fullmatch(r"(\d+|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?", digits)
     english = re.fullmatch(r"(\d+|[1-9]\d{0,2}(,\d{3})+)(\.\d+)?", digits)
     if continental and decimal == "comma":
         return digits.replace(".", "").replace(",", ".")
-    if continental and decimal is None and not digits.isdigit() and (semicolons or not english):
+    if continental and decimal is None and not digits.isdigit() and (hinted or not english):
         raise Ambiguous(
             f"the answer {digits} may be written for a decimal comma; "
             "give --decimal comma or --decimal point"

@@ -50,10 +50,16 @@ def _sample(stream: BinaryIO) -> bytes:
     stream.seek(0)
     if b"\0" in head:
         return head
-    line = next((line for line in stream if not line.isascii()), b"")
+    before = b""
+    while (chunk := stream.read(1 << 16)) and chunk.isascii():
+        before = chunk[-200:]
+    first = re.search(rb"[^\0-\x7f]", chunk)
+    if not first:
+        return b""
     # A JSON document may be one line, far longer than chardet reads.
-    first = re.search(rb"[^\0-\x7f]", line)
-    return (line + b"\n")[max(first.start() - 200, 0) :][:4096] if first else b""
+    start = (before + chunk[: first.start()])[-200:].rpartition(b"\n")[2]
+    rest = (chunk[first.start() :] + stream.read(4096)).partition(b"\n")[0]
+    return (start + rest + b"\n")[:4096]
 
 
 def _encoding_of(sample: bytes) -> str:

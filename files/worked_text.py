@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TextIO
 
-from thinkpause.files.formats import MAX_ROW_CHARACTERS, Item, flaw_in
+from thinkpause.files.lines import MAX_ROW_CHARACTERS, Item, flaw_in
 
 _LABEL = re.compile(
     r"^[ \t]*(?:#+[ \t]*)?[*_【]*"

@@ -11,9 +11,10 @@ from pydantic import Field, model_validator
 
 from thinkpause.errors import InputError
 from thinkpause.files.columns import Ambiguous, as_text
-from thinkpause.files.rows import ReadOptions, Row, read_rows
+from thinkpause.files.rows import ReadOptions, Row, columns_taken, read_rows, row_of
 from thinkpause.records import Record
 from thinkpause.settings import unknown
+from thinkpause.studies.data.groups import other_columns
 from thinkpause.studies.data.tasks import Task, label_in, paragraphs_of, task_of
 
 Fault = Literal["sign", "variable", "formula", "arithmetic"]
@@ -57,6 +58,10 @@ class Problem(Record):
     """The dotted path of what makes an `Environment`, whose reward takes the place of `answer`."""
     setup: dict[str, Any] = Field(default_factory=dict)
     """The arguments that it is called with."""
+    columns: dict[str, Any] = Field(default_factory=dict)
+    """The row's other columns, which its results keep and can be grouped by."""
+    steps: tuple[str, ...] = ()
+    """`solution` as the row divides it, where it does."""
 
     @model_validator(mode="before")
     @classmethod
@@ -99,14 +104,21 @@ def load_problems(
     rows = _hub_rows(name[3:], options) if hub else read_rows(name, options, on_note=on_note)
     problems: dict[str, Problem] = {}
     faults = []
-    for row in islice(rows, offset, end):
+    for row in _window(rows, offset, end):
+        if row.layout.epoch > 1:
+            if first := problems.get(str(row.id)):
+                recorded = first.recorded + _recorded(row)
+                problems[str(row.id)] = first.model_copy(update={"recorded": recorded})
+            continue
         try:
-            problem = _read(row, task, pages)
+            problem = _read(row, task, pages).model_copy(update={"columns": other_columns(row)})
         except Ambiguous as error:
             raise InputError(f"{name}, row {row.number}: {error}") from None
         except InputError as error:
             faults.append(f"{name}, row {row.number}: {error}")
             continue
+        if on_note and not problems and (taken := columns_taken(row)):
+            on_note(f"{name}: {taken}")
         while str(problem.id) in problems:
             problem = problem.model_copy(update={"id": f"{problem.id}#{row.position}"})
         problems[str(problem.id)] = problem
@@ -119,6 +131,15 @@ def load_problems(
         for fault in faults:
             on_bad_row(fault)
     return list(problems.values())
+
+
+def _window(rows: Iterator[Row], offset: int, end: int | None) -> Iterator[Row]:
+    """Some of the problems. An Inspect log is read on, for the later epochs of those problems."""
+    logged = False
+    for row in islice(rows, offset, end):
+        logged = "epoch" in row.fields and bool(row.layout.tool)
+        yield row
+    yield from (row for row in (rows if logged else ()) if row.layout.epoch > 1)
 
 
 def _read(row: Row, task: Any, pages: str | None) -> Problem:
@@ -173,7 +194,8 @@ def _problem(row: Row) -> Problem:
     text, answer = row.problem(), row.answer()
     # A `solution` beside an answer may be anyone's attempt, so it is only a last resort.
     working = answer
-    if answer is None and row.steps() is None and "\\boxed" in (row.solution() or ""):
+    anyones = row.layout.tool or (row.columns_for("answer") and row.columns_for("own_answer"))
+    if not (answer or anyones or row.steps()) and "\\boxed" in (row.solution() or ""):
         working = row.solution()
     if not working:
         raise row.missing("answer")
@@ -190,8 +212,9 @@ def _problem(row: Row) -> Problem:
     author = row.get("model") or row.get("generator")
     return Problem(
         id=row.id,
-        text=text,
+        text="\n\n".join(filter(None, [row.background(), text])),
         answer=answer,
+        steps=_given_steps(row),
         worked=worked,
         recorded=_recorded(row),
         solution=_solution(row),
@@ -207,8 +230,17 @@ def _solution(row: Row) -> str | None:
         return None
 
 
+def _given_steps(row: Row) -> tuple[str, ...]:
+    try:
+        return () if row.solution() else tuple(row.steps() or ())
+    except InputError:
+        return ()
+
+
 def _recorded(row: Row) -> tuple[str, ...]:
-    """A `solutions` list, or every column that is an object with a `solution`."""
+    """A tool's responses, a `solutions` list, or each column that has a `solution` inside."""
+    if row.layout.tool:
+        return tuple(filter(None, map(_solution, row.attempts())))
     listed = row.get("solutions")
     inner = [v.get("solution") for v in row.fields.values() if isinstance(v, dict)]
     found = listed if isinstance(listed, list) else inner
@@ -230,6 +262,6 @@ def _hub_rows(name: str, options: ReadOptions) -> Iterator[Row]:
         if split not in splits:
             raise InputError(f"no split '{split}'; add one of @{', @'.join(splits)} to the name")
         for position, fields in enumerate(splits[split], 1):
-            yield Row(position, position, fields, options=options)
+            yield row_of(fields, position, position, options)
     except Exception as error:  # the library raises a dozen unrelated types
         raise InputError(f"hf:{name}: {error}") from None

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from thinkpause.errors import InputError
 from thinkpause.files.decoding import decode
-from thinkpause.files.formats import MAX_ROW_CHARACTERS
+from thinkpause.files.lines import MAX_ROW_CHARACTERS
 from thinkpause.files.rows import ReadOptions, read_rows
 
 WESTERN = [(1, 'Zoë’s café: 12 cakes, "€3" each;\nhow much?', "36"), (2, "3 × 4.5", "13.5")]
