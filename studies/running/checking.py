@@ -2,19 +2,20 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, TypeVar
 
 from thinkpause.checking.checker import check
+from thinkpause.checking.figures.messages import check_messages
 from thinkpause.errors import InputError
 from thinkpause.findings import CheckResult
+from thinkpause.messages import Message
 from thinkpause.settings import MethodName
 from thinkpause.studies.running.pool import core_map
 
 Item = TypeVar("Item")
-Work = tuple[str, list[str]]
 Layers = Literal["model", "both"]
 _REVIEWS = 4
 
@@ -26,6 +27,17 @@ class Refusal:
     reason: str
     status: int = 2
     """The exit status that it calls for."""
+
+
+@dataclass(frozen=True)
+class Conversation:
+    """Messages, of which the assistant's are checked."""
+
+    messages: Sequence[Message]
+
+
+Work = tuple[str, list[str]] | tuple[str, list[str], str] | Conversation
+"""A problem and its steps, with what was said before the problem if anything was."""
 
 
 def check_all(
@@ -59,7 +71,9 @@ def _check_one(work: Work | Refusal, formulas: tuple[str, ...]) -> CheckResult |
     if isinstance(work, Refusal):
         return work
     try:
-        return check(*work, formulas=formulas)
+        if isinstance(work, Conversation):
+            return check_messages(work.messages, formulas=formulas)
+        return check(work[0], work[1], background="".join(work[2:]), formulas=formulas)
     except InputError as error:
         return Refusal(str(error))
     except Exception as error:  # One row must not cost the rest of a file its verdicts.
@@ -96,8 +110,10 @@ def review_all(
 
     async def review(task: Work | Refusal) -> CheckResult | Refusal:
         try:
+            if isinstance(task, Refusal | Conversation):
+                return _check_one(task, formulas)
             async with slots:
-                return task if isinstance(task, Refusal) else await verifier.check(*task)
+                return await verifier.check(task[0], task[1])
         except InputError as error:
             return Refusal(str(error))
 

@@ -64,7 +64,7 @@ def test_the_table(command, table, tmp_path):
     ann, bo, formula, _, ed = csv.DictReader(io.StringIO(text))
     assert (ann["working"], ann["answer_is_right"]) == ("no fault found", "yes")
     assert (bo["first_wrong_step"], bo["step"]) == ("2", "$23 \\times 14 = 312$")
-    assert [formula[name][:2] for name in ("name", "step", "right_answer")] == ["'=", "'-", "'3"]
+    assert [formula[name][:2] for name in ("name", "step", "right_answer")] == ["'=", "'-", " 3"]
     assert (ed["working"], ed["reason"]) == ("could not be checked", "the solution is empty")
 
 

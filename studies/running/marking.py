@@ -1,0 +1,90 @@
+"""From a file's entry to the work to check, and from its result to a mark."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+
+from thinkpause.checking.grading import final_answer, grade
+from thinkpause.checking.steps import solution_steps
+from thinkpause.errors import InputError
+from thinkpause.files.columns import Ambiguous
+from thinkpause.files.entries import Entry
+from thinkpause.files.row import Row
+from thinkpause.findings import CheckResult
+from thinkpause.messages import Message
+from thinkpause.studies.data.marks import Marked
+from thinkpause.studies.running.checking import Conversation, Refusal, Work
+
+Note = Callable[[str], None]
+
+
+def work_of(entry: Entry, note: Note) -> Work | Refusal:
+    row = entry.row
+    try:
+        if entry.skipped:
+            return "", []
+        if messages := row.messages():
+            return Conversation(messages)
+        if not any(step.strip() for step in row.steps() or [_written(row)]):
+            raise row.missing("solution")
+        if row.lacks("problem") and not row.problem(required=False):
+            missing = str(row.missing("problem"))
+            if "problem" in row.options.columns or row.has_other_text():
+                raise InputError(f"{missing}, or give --column problem=none")
+            note(f"checking without problems: {missing}")
+        return row.problem(required=False), _steps(row), row.background()
+    except InputError as error:
+        return Refusal(str(error))
+
+
+def mark(entry: Entry, result: CheckResult | Refusal, note: Note) -> Marked:
+    row, marked = entry.row, Marked(entry.id, entry.pupil, entry.question, skipped=entry.skipped)
+    with suppress(InputError):
+        marked = replace(marked, problem=row.problem(required=False))
+    if isinstance(result, Refusal):
+        return replace(marked, error=result.reason)
+    if messages := row.messages():
+        shown = [_shown(message) for message in messages]
+        marked = replace(marked, steps=shown, speakers=[message.role for message in messages])
+    else:
+        marked = replace(marked, steps=_steps(row))
+    marked = replace(marked, result=result)
+    if entry.doubt:
+        note(f"no answer is graded: {entry.doubt}")
+        return replace(marked, ungraded=entry.doubt)
+    try:
+        return _graded(marked, row)
+    except InputError as error:
+        note(f"row {row.number} is not graded: {error}")
+        return replace(marked, ungraded=str(error))
+
+
+def _graded(marked: Marked, row: Row) -> Marked:
+    lines = (row.solution() or "").split("\n") if marked.speakers else marked.steps
+    # Pupils seldom label an answer. Theirs is what the last line comes to.
+    last = next((line for line in reversed(lines) if line.strip()), None)
+    answer = row.own_answer() or final_answer("\n".join(lines)) or last
+    try:
+        gold = row.answer()
+    except Ambiguous:
+        # An answer that is spelled as the key is, is right whichever way the two are read.
+        if (gold := str(row.value("answer")).strip()) != answer:
+            raise
+    if not gold:
+        return replace(marked, answer=row.own_answer())
+    correct = any(grade(other, answer) for other in row.other_answers()) or grade(gold, answer)
+    return replace(marked, answer=answer, gold=final_answer(gold) or gold, correct=correct)
+
+
+def _written(row: Row) -> str:
+    """A pupil may give an answer and no working."""
+    return row.solution() or row.own_answer() or ""
+
+
+def _steps(row: Row) -> list[str]:
+    return solution_steps(row.steps() or _written(row))
+
+
+def _shown(message: Message) -> str:
+    calls = (f"{call.name}({call.arguments})" for call in message.calls)
+    return "\n".join(filter(None, [message.text, *calls, *(r.text for r in message.results)]))
