@@ -2,288 +2,155 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
 from decimal import Decimal
-from fractions import Fraction
+from typing import NamedTuple
 
 from thinkpause.checking import limits
-from thinkpause.checking.absolute import size_of
-from thinkpause.checking.maths import units
-from thinkpause.checking.maths.evaluate import evaluate, exact_value, same, value_of
-from thinkpause.checking.maths.exact import equal
-from thinkpause.checking.maths.readings import in_base_units, measures
-from thinkpause.checking.maths.sampling import identical, proportional
+from thinkpause.checking.asked_units import as_asked
+from thinkpause.checking.conclusion import conclusion, is_taken_back
+from thinkpause.checking.reader.answer_choices import choice_of, choices_in, same_words
 from thinkpause.checking.reader.answer_forms import (
     Answer,
-    choice_of,
+    maths_in,
     read_answer,
     spellings,
     wording,
 )
 from thinkpause.checking.reader.answers import reply_only, statement_in, unwrapped
-from thinkpause.checking.reader.tree import Node, Unreadable, difference, is_figure, numbers_in
+from thinkpause.checking.reader.tree import Unreadable
 from thinkpause.checking.real_sets import same_set
+from thinkpause.checking.sameness import same_answer
 
-VERSION = 2
+VERSION = 3
 """Raised whenever a reply could get another grade, so that a study never mixes two kinds."""
 
 ANSWER_CHARACTERS = 5_000
 """A longer answer is not read. Neither is a text past `limits.SOLUTION_CHARACTERS`."""
 
+Given = str | int | float | None
+
+_WORKING_CHARACTERS = 600
 _TOO_MANY_DIGITS = re.compile(rf"(?<!\d)\d{{{limits.DIGITS + 1}}}")
-_ORDERED = ("tuple", "interval", "matrix", "row", "ratio", "remainder")
+_QUOTED = r"""(?:'([^']+)'|"([^"]+)")"""
+_PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*,?\s*)+\]")
+
+
+class Mark(NamedTuple):
+    answer: str | None
+    """What was taken as the answer. None if the text commits to none."""
+    correct: bool | None
+
+
+class _Said(NamedTuple):
+    """The passage that holds an answer, with the text before and after it."""
+
+    passage: str
+    working: str = ""
+    rest: str = ""
 
 
 def final_answer(text: str) -> str | None:
     """The answer that a reply or a line states, without its label or markup."""
-    return _stated(_reply(text))
+    said = _stated(_reply(text))
+    return said.passage if said else None
+
+
+def grade(expected: str | int | float, given: Given, problem: str = "") -> bool | None:
+    """Whether two answers are the same. None if `given` commits to none, or one can't be read.
+
+    Either may be a bare answer, a sentence, or a whole solution. The `problem` helps to tell the
+    answer from figures that a sentence only repeats, and shows which unit was asked for.
+    """
+    return mark(expected, given, problem).correct
+
+
+def mark(expected: str | int | float, given: Given, problem: str = "") -> Mark:
+    """As `grade`, together with what was taken as the given answer."""
+    said, problem = _said(given), problem[-limits.STEP_CHARACTERS :]
+    marks = [_mark(_said(key).passage, said, problem) for key in _keys(expected)]
+    return max(marks, key=lambda one: (one.correct is True, one.correct is False))
+
+
+def _keys(expected: str | int | float) -> list[Given]:
+    """Data sets hold a list of accepted answers, which a CSV file keeps as its printed form."""
+    if isinstance(expected, str) and _PRINTED_LIST.fullmatch(expected.strip()):
+        return [(a or b).replace("\\\\", "\\") for a, b in re.findall(_QUOTED, expected)]
+    return [expected]
 
 
 def _reply(text: str) -> str:
     return reply_only(text) if len(text) <= limits.SOLUTION_CHARACTERS else ""
 
 
-def _stated(reply: str) -> str | None:
-    found = statement_in(reply[-limits.STEP_CHARACTERS :])
-    return found.answer.text.replace(r"\$", "$") if found else None
-
-
-def grade(expected: str | int | float, given: str | int | float | None) -> bool | None:
-    """Whether two answers are the same. None if either can't be read, or is past a limit.
-
-    Either may be a bare answer, a sentence, or a whole solution that states its answer.
-    """
-    want, got = _bare(expected), _bare(given)
-    if not want or not got or max(len(want), len(got)) > ANSWER_CHARACTERS:
+def _stated(reply: str) -> _Said | None:
+    reply = reply[-limits.STEP_CHARACTERS :]
+    if not (found := statement_in(reply)):
         return None
-    if wording(want) == wording(got):
-        return True
-    if _TOO_MANY_DIGITS.search(f"{want} {got}"):
-        return None
-    choices = choice_of(want), choice_of(got)
-    if choices[0] and choices[1]:
-        return choices[0] == choices[1]
-    try:
-        sets = [same_set(a, b) for a in spellings(want) for b in spellings(got)]
-        # A long decimal may stand for the bound that it was rounded from, which is decided below.
-        if any(sets) or (False in sets and not re.search(r"\.\d\d", want + got)):
-            return any(sets)
-        wanted, stated = read_answer(want), read_answer(got)
-        if not wanted and re.search(r"[^\W\d]", want):
-            return _same_words(want, got)
-        if not wanted or not stated:
-            return None
-        return any(_same_answer(a, b) for a in wanted for b in stated)
-    except (Unreadable, ArithmeticError):
-        return None
+    working = _last_lines(reply[: found.start], _WORKING_CHARACTERS)
+    return _Said(found.answer.text.replace(r"\$", "$"), working, reply[found.end :])
 
 
-def _bare(answer: str | int | float | None) -> str:
+def _last_lines(text: str, most: int) -> str:
+    return text if len(text) <= most else text[text.find("\n", -most) + 1 :]
+
+
+def _said(answer: Given) -> _Said:
     if isinstance(answer, str):
         reply = _reply(answer).strip()
         # Of a long text that states no answer, only the last lines can hold one.
-        lines = reply[reply.find("\n", -ANSWER_CHARACTERS) + 1 :]
-        return _stated(reply) or unwrapped(lines if len(reply) > ANSWER_CHARACTERS else reply)
+        lines = _last_lines(reply, ANSWER_CHARACTERS)
+        return _stated(reply) or _Said(unwrapped(lines), rest="." * lines.endswith((".", "。")))
     if isinstance(answer, int) and answer.bit_length() > 4 * limits.DIGITS:
-        return ""
+        return _Said("")
     if answer is None or (isinstance(answer, float) and not math.isfinite(answer)):
-        return ""
-    return format(Decimal(repr(answer)), "f") if isinstance(answer, float) else str(answer)
+        return _Said("")
+    return _Said(format(Decimal(repr(answer)), "f") if isinstance(answer, float) else str(answer))
 
 
-def _same_words(want: str, got: str) -> bool:
-    """An answer in words may be the end of a short sentence, unless that denies it."""
-    a, b = (re.findall(r"[a-z]+|\S", wording(text, spaces=True)) for text in (want, got))
-    denied = {"not", "no", "never", "or", "and", "t", "不", "非", "或", "和"}.intersection(
-        b[: -len(a)]
-    )
-    return b[-len(a) :] == a and not denied
+def _mark(want: str, said: _Said, problem: str) -> Mark:
+    got = said.passage
+    if not want or not got or max(len(want), len(got)) > ANSWER_CHARACTERS:
+        return Mark(None, None)
+    if is_taken_back(said.rest):
+        return Mark(None, None)
+    if wording(want) == wording(got):
+        return Mark(got, True)
+    if _TOO_MANY_DIGITS.search(f"{want} {got}"):
+        return Mark(None, None)
+    last_line = got.rpartition("\n")[2].strip()
+    if (choice := choice_of(want)) and (picked := choices_in(last_line)) is not None:
+        return Mark(last_line, picked == {choice} if picked else None)
+    try:
+        if maths_in(want) is None:
+            want = conclusion(want) or want
+        wanted = read_answer(want)
+        if not wanted and re.search(r"[^\W\d]", want):
+            return Mark(last_line, _same_set(want, last_line) or same_words(want, last_line))
+        parts = min(map(_parts, wanted), default=1)
+        answer = conclusion(got, parts, problem, said.working[-ANSWER_CHARACTERS:], bool(said.rest))
+        return Mark(answer, _same(want, wanted, answer, problem) if answer else None)
+    except (Unreadable, ArithmeticError):
+        return Mark(None, None)
 
 
-def _same_answer(want: Answer, got: Answer) -> bool:
-    if len(want.parts) == len(got.parts) == 1:
-        (a,), (b,) = want.parts, got.parts
-        if not a.free and _names_a_quantity(b, loosely=True):
-            return _same(a, b.args[1])
-        if not b.free and _names_a_quantity(a, loosely=False):
-            return _same(a.args[1], b)
-    if all(re.fullmatch(r"[xzλ]_\d", name) for name in (*want.names, *got.names)) and (
-        len(want.parts) == len(got.parts) == 2 and want.names and got.names
-    ):
-        return _in_any_order(want.parts, got.parts, _same)  # roots, numbered in either order
-    if want.names and got.names and len(set(want.names)) > 1 and set(want.names) == set(got.names):
-        if len(want.parts) != len(got.parts):
-            return False
-        named = dict(zip(got.names, got.parts, strict=True))
-        return all(
-            _same(part, named[name]) for name, part in zip(want.names, want.parts, strict=True)
-        )
-    for one, other in ((want, got), (got, want)):
-        if len(set(one.names)) > 1 and len(other.parts) == 1 and other.parts[0].op == "tuple":
-            return _in_order(one.parts, other.parts[0].args)
-    if len(set(want.names)) == len(set(got.names)) == 1 and set(want.names) ^ set(got.names) == {
-        "x",
-        "y",
-    }:
-        return False
-    return _in_any_order(want.parts, got.parts, _same)
+def _parts(answer: Answer) -> int:
+    first = answer.parts[0].bare
+    return len(first.args if len(answer.parts) == 1 and first.op == "tuple" else answer.parts)
 
 
-def _names_a_quantity(part: Node, loosely: bool) -> bool:
-    """`|PQ| = 5` gives a value, whereas `2x = 8` and the line `x + y = 7` are equations.
-
-    `loosely` is for an answer that is held against a plain value, which shows what was asked.
-    """
-    if part.op != "relation" or part.name != "=" or part.args[1].free:
-        return False
-    name = part.args[0].bare
-    if len(name.free) == 1 and re.fullmatch("[a-z]", min(name.free)):
-        return name.op == "call" and name.name != "abs"
-    if loosely:
-        return name.op != "add" or all(term.free for term in name.args)
-    return name.free.isdisjoint("xyz") or name.op in ("ratio", "div")
+def _same_set(want: str, got: str) -> bool | None:
+    sets = [same_set(a, b) for a in spellings(want) for b in spellings(got)]
+    return any(sets) or (False if False in sets else None)
 
 
-def _in_order(left: Sequence[Node], right: Sequence[Node]) -> bool:
-    return len(left) == len(right) and all(map(_same, left, right))
-
-
-def _in_any_order(
-    left: Sequence[Node], right: Sequence[Node], equal: Callable[[Node, Node], bool]
-) -> bool:
-    if max(len(left), len(right)) > 100:
-        return _in_order(left, right)
-    return all(any(equal(a, b) for b in right) for a in left) and all(
-        any(equal(a, b) for a in left) for b in right
-    )
-
-
-def _same(left: Node, right: Node) -> bool:
+def _same(want: str, wanted: list[Answer], got: str, problem: str) -> bool | None:
+    as_sets = wording(want) == wording(got) or _same_set(want, got)
+    # A long decimal may stand for the bound that it was rounded from, which is decided below.
+    if as_sets or (as_sets is False and not re.search(r"\.\d\d", want + got)):
+        return as_sets
+    stated = read_answer(got)
+    if not wanted or not stated:
+        return None
     return any(
-        _same_tree(a, b)
-        for a in (left, *left.others[:1])
-        for b in (right, *right.others[:1])
-        if _usual(a, left) and _usual(b, right)
+        same_answer(key, b) for a in wanted for b in stated for key in as_asked(a, b, problem)
     )
-
-
-def _usual(reading: Node, side: Node) -> bool:
-    """Only a time that is also a ratio has two readings as an answer."""
-    return reading is side or side.op == "clock"
-
-
-def _same_tree(left: Node, right: Node) -> bool:
-    if measures(left) and measures(right) and measures(left) != measures(right):
-        return _same_quantity(left, right)
-    if left.op == right.op == "unit" and {left.name, right.name} == {"am", "pm"}:
-        return False
-    a, b = _column(left.bare), _column(right.bare)
-    if (a.op == "relation") != (b.op == "relation"):
-        # `y = 2x + 1` for `2x + 1`.
-        equation, plain = (a, b) if a.op == "relation" else (b, a)
-        return (
-            equation.name == "=" and bool(equation.args[0].key) and _same(equation.args[1], plain)
-        )
-    if a.op == "relation":
-        return _same_relation(a, b)
-    if (a.has("matrix") or b.has("matrix")) and a.op != b.op and not (a.free or b.free):
-        return same(evaluate(left), evaluate(right), 1e-12)
-    if a.op in ("set", "union") or b.op in ("set", "union"):
-        return a.op == b.op and a.name == b.name and _in_any_order(a.args, b.args, _same)
-    if {a.op, b.op} == {"tuple", "interval"}:
-        return "()" in (a.name, b.name) and _in_order(a.args, b.args)
-    if a.op == b.op and a.op in _ORDERED:
-        return a.name == b.name and _in_order(a.args, b.args)
-    if a.op == "base" or b.op == "base":
-        return _digits(a) == _digits(b) and (a.op != b.op or a.name == b.name)
-    if a.op == "clock" or b.op == "clock":
-        return a.op == b.op and a.number == b.number
-    if a.free or b.free:
-        alike = a.free == b.free and identical(a, b, signed=True) is True
-        return a == b or (alike and not _differ_exactly(a, b))
-    if a.has("compound") or b.has("compound"):
-        return exact_value(in_base_units(left)) == exact_value(in_base_units(right))
-    labelled = a.op != b.op and {a.op, b.op} & {"percent", "degree"}
-    unmarked = [side.args[0] if side.op in ("percent", "degree") else side for side in (a, b)]
-    return a == b or _same_number(a, b) or bool(labelled and _same_number(*unmarked))
-
-
-def _differ_exactly(left: Node, right: Node) -> bool:
-    """By less than sampling can see, as `x + 10^-13` does from `x`."""
-    point = {name: 3 + place for place, name in enumerate(sorted(left.free))}
-    a, b = value_of(left, point), value_of(right, point)
-    rounded = any("." in n.name for side in (left, right) for n in numbers_in(side))
-    return (
-        isinstance(a, int | Fraction) and isinstance(b, int | Fraction) and a != b and not rounded
-    )
-
-
-def _column(node: Node) -> Node:
-    """A vector as a tuple, whether it is written as a row, a column or a transposed row."""
-    if node.op == "pow" and node.args[0].op in ("tuple", "matrix") and node.args[1].name == "T":
-        vector = _column(node.args[0])
-        return vector if vector.op == "tuple" else node
-    if node.op == "matrix" and len(node.args) == 1:
-        return Node("tuple", node.args[0].args)
-    if node.op == "matrix" and all(len(row.args) == 1 for row in node.args):
-        return Node("tuple", tuple(row.args[0] for row in node.args))
-    return node
-
-
-def _digits(node: Node) -> str:
-    return node.name.partition("_")[0]
-
-
-def _same_number(left: Node, right: Node) -> bool:
-    a, b = value_of(left), value_of(right)
-    if a is None or b is None:
-        return False
-    if _is_rounded_from(left, right) or _is_rounded_from(right, left):
-        return True
-    # Floating point can tell that two values differ, but not that they are equal.
-    return same(a, b, 1e-12) and equal(left, right) is not False
-
-
-def _is_rounded_from(decimal: Node, other: Node) -> bool:
-    """A long decimal stands for the number that it was rounded from.
-
-    Two places are enough against a float that was printed in full, as in some answer keys.
-    """
-    (places, digits), (other_places, other_digits) = _precision(decimal), _precision(other)
-    a, b = value_of(decimal) or 0, value_of(other) or 0
-    if other_places and other_digits >= 15 and size_of(a - b) <= size_of(b) / 10**12:
-        return True
-    if isinstance(b, int | Fraction) and 10**places % b.denominator == 0:
-        return False
-    printed_float = other_places >= 5 and other_digits >= 12 and places >= 2 and digits >= 3
-    return (printed_float or (places >= 6 and digits >= 5)) and size_of(a - b) <= Fraction(
-        1, 2 * 10**places
-    )
-
-
-def _precision(node: Node) -> tuple[int, int]:
-    """The decimal places and significant digits of a plain decimal."""
-    written = numbers_in(node)[0].name if is_figure(node) and numbers_in(node) else ""
-    if "e" in written.lower() or node.has("percent", "scale"):
-        return 0, 0
-    return len(written.partition(".")[2]), len(re.sub(r"\D", "", written).lstrip("0"))
-
-
-def _same_quantity(left: Node, right: Node) -> bool:
-    a, b = value_of(in_base_units(left)), value_of(in_base_units(right))
-    kinds = {units.sizes(unit)[0].dimension for unit in measures(left) | measures(right)}
-    if len(kinds) > 1 and all(side.op == "unit" for side in (left, right)):
-        # "5 miles per hour" is often cut short to "5 miles".
-        first, second = sorted((units.unit_of(side.name) for side in (left, right)), key=len)
-        return second[: len(first)] == first and _same_number(left.bare, right.bare)
-    return a is not None and b is not None and len(kinds) == 1 and same(a, b)
-
-
-def _same_relation(left: Node, right: Node) -> bool:
-    if len(left.args) > 2 or len(right.args) > 2:
-        return left.name == right.name and _in_order(left.args, right.args)
-    factor = proportional(difference(*left.args), difference(*right.args))
-    if factor is None or isinstance(factor, complex):
-        return False
-    flipped = right.name.translate(str.maketrans("<>≤≥", "><≥≤"))
-    return left.name == (right.name if factor > 0 else flipped)

@@ -218,25 +218,10 @@ class EndpointClient(ModelClient):
         cause = f"{last} (tried {tries} times)" if tries > 1 else str(last)
         raise Refused(self._explain(cause, fix), last.status, last.retry_after) from None
 
-    async def relay(self, body: dict[str, Any]) -> AsyncGenerator[dict[str, Any], None]:
-        """Send someone else's request to this model, once, and yield the response or its chunks."""
-        await self.connect()
-        body = self.settings.extra_body | body | {"model": self.label}
-        try:
-            async with aclosing(self._post(body, None)) as payloads:
-                async for payload in payloads:
-                    if payload != "[DONE]":
-                        self._take(payload, Completion(), None)
-                        yield json.loads(payload or "{}")
-        except Passing as failure:
-            raise Refused(
-                self._explain(str(failure)), failure.status, failure.retry_after
-            ) from None
-
     async def _exchange(
         self, body: dict[str, Any], completion: Completion
     ) -> AsyncGenerator[str, None]:
-        async with aclosing(self._post(body, body)) as payloads:
+        async with aclosing(self._post(body)) as payloads:
             async for payload in payloads:
                 if payload == "[DONE]":
                     completion.finish = completion.finish or "stop"
@@ -244,9 +229,7 @@ class EndpointClient(ModelClient):
                     yield text
         self._require_whole(completion)
 
-    async def _post(
-        self, body: dict[str, Any], adaptable: dict[str, Any] | None
-    ) -> AsyncGenerator[str, None]:
+    async def _post(self, body: dict[str, Any]) -> AsyncGenerator[str, None]:
         """One HTTP request. The SDK's own parsing would hide what is wrong with a bad body."""
         create = self._sdk().chat.completions.with_streaming_response.create
         timeout = self.settings.timeout * (_PATIENCE if self._quirks.thinks_in_silence else 1)
@@ -259,7 +242,7 @@ class EndpointClient(ModelClient):
                         yield payload
         except openai.APIStatusError as error:
             wait = error.response.headers.get("retry-after")
-            raise self._refusal(error.status_code, error.body, adaptable, wait) from None
+            raise self._refusal(error.status_code, error.body, body, wait) from None
         except ModelError:
             raise
         except Exception as error:
@@ -291,7 +274,7 @@ class EndpointClient(ModelClient):
         if completion.ending is None:
             raise Passing(f"the server broke the reply off (finish reason {completion.finish})")
 
-    def _take(self, payload: str, completion: Completion, request: dict[str, Any] | None) -> str:
+    def _take(self, payload: str, completion: Completion, request: dict[str, Any]) -> str:
         try:
             body = json.loads(payload or "{}")
             error = refusals.error_in(body)

@@ -16,10 +16,6 @@ from thinkpause.checking.reader.tree import Node, Unreadable, branches
 NOTATION = Notation(constants=frozenset("ei"))
 _TEXT = re.compile(r"\\(?:text(?:bf|it|rm)?|math(?:rm|bf)|mbox)\s*\{([^{}]*)\}")
 _SPACING = re.compile(r"\\(?:left|right|displaystyle|[,;:! ])|[$*~]")
-_CHOICE = re.compile(
-    r"(?:(?:option|choice|选项?)\s*)?(?:\(([A-H])\)(?:\s.*)?|([A-H])(?:[).:]\s.*|\)|选项)?)",
-    re.IGNORECASE,
-)
 _IN_WORDS = re.compile(r"[A-Za-z]{3,}(?:[ '-][A-Za-z]+)*|[\u4e00-\u9fff]+")
 _NEGATIVE = re.compile(r"(?:负|\bnegative |\bminus )(?=[\d\\√])")
 _SHARE = re.compile(r"(\d+)分之(\d+)")
@@ -34,7 +30,9 @@ _ARRAY = re.compile(
     r"(?:\\left)?[(\[]\s*\\begin\{array\}\s*\{[clr |]*\}"
     r"([^=]{1,2000}?)\\end\{array\}\s*(?:\\right)?[)\]]"
 )
-_CLAUSE = re.compile(r"[^\W\d][^\d,=]*\d[\d.,/]*[^\d,=]*")
+_AND_A_PART = re.compile(r"(?<=\d) and (?:a|one) (half|third|quarter)\b")
+_PENCE = re.compile(r"(?:^|= ?)(\d\d)p$")
+_OUT_OF = re.compile(r"(\d+) out of (\d+)")
 _INFINITY = Node("constant", name="∞")
 
 
@@ -52,11 +50,8 @@ def wording(text: str, *, spaces: bool = False) -> str:
     return plain if spaces else re.sub(r"(?<!\d) | (?!\d)", "", " ".join(plain.split()))
 
 
-def choice_of(text: str) -> str | None:
-    match = _CHOICE.fullmatch(_SPACING.sub(" ", _TEXT.sub(r"\1", narrow(text))).strip())
-    if match is None or (match[2] or "").islower():
-        return None
-    return (match[1] or match[2]).upper()
+def untypeset(text: str) -> str:
+    return _SPACING.sub(" ", _TEXT.sub(r"\1", narrow(text))).strip()
 
 
 def spellings(text: str) -> list[str]:
@@ -78,7 +73,12 @@ def spellings(text: str) -> list[str]:
 
 def read_answer(text: str) -> list[Answer]:
     """Each plausible reading. There is none if the text has no mathematics, or too much."""
-    return [answer for one in spellings(text) for answer in _readings(_in_digits(one))]
+    texts = list(map(in_digits, spellings(text)))
+    if share := _OUT_OF.fullmatch(texts[0]):
+        texts = [share[1], f"{share[1]}/{share[2]}"]
+    elif pence := _PENCE.search(texts[0]):
+        texts.append(pence[1])
+    return [answer for one in texts for answer in _readings(one)]
 
 
 def _readings(text: str) -> list[Answer]:
@@ -86,9 +86,7 @@ def _readings(text: str) -> list[Answer]:
         return []
     found: list[Answer] = []
     for variant in dict.fromkeys((text, re.sub(r"(?<=\d),(?=\d)", ", ", text))):
-        try:
-            statements = read_maths(variant, NOTATION)
-        except Unreadable:
+        if (statements := maths_in(variant)) is None:
             continue
         # "1,200" alone is one number. Only among other values may its comma part two.
         if not found or len(found[0].parts) > 1 or variant.lstrip("\\left")[0] in "([{":
@@ -96,50 +94,46 @@ def _readings(text: str) -> list[Answer]:
     return found or _in_sentence(text)
 
 
-def _in_digits(text: str) -> str:
+def in_digits(text: str) -> str:
+    """With digits for the numbers in words, unless some are in digits already."""
     text = _HALF_DAY.sub(r"\1m", text)
     text = _SHARE.sub(r"\2/\1", _NEGATIVE.sub("-", text)).replace("根号", "√")
     if not re.search(r"\d", text):
         for start, end, value in reversed(list(spelled(text))):
             text = f"{text[:start]}{value}{text[end:]}"
+    text = _AND_A_PART.sub(lambda part: f" 1/{words.ENGLISH_PARTS[part[1]]}", text)
     return _NEGATIVE.sub("-", text)
 
 
-def _in_sentence(text: str) -> list[Answer]:
-    """The one value in a sentence, or the result of its last calculation."""
-    spans = [
-        span
+def maths_in(text: str) -> list[Statement] | None:
+    """The parts of a text that is mathematics alone. None if it is a sentence."""
+    try:
+        found = read_maths(text, NOTATION)
+    except Unreadable:
+        return None
+    # Chinese has no spaces, so the words between two figures pass for the unit of the first.
+    if any(first.end == second.start for first, second in pairwise(found)):
+        return None
+    whole = in_prose(text) if len(found) > 1 and " and " in text else []
+    return whole if len(whole) == 1 and whole[0].sides[-1].op == "compound" else found
+
+
+def in_prose(text: str) -> list[Statement]:
+    """The stretches of mathematics that hold a number."""
+    return [
+        statement(span, NOTATION)
         for span in find_spans(tokenize(text, whole=True))
         if any(token.kind in ("number", "vulgar", "constant") for token in span.tokens)
     ]
-    found = [statement(span, NOTATION) for span in spans]
+
+
+def _in_sentence(text: str) -> list[Answer]:
+    """The one value in a sentence, or its one list of them."""
+    found = in_prose(text)
     if not found or any(one.sides[-1].op == "unread" for one in found):
         return []
     gaps = [text[a.end : b.start].strip(" ,，、$\\()") for a, b in pairwise(found)]
-    if all(gap in ("", "or", "and", "或", "和") for gap in gaps):
-        return [_answer(found)]
-    clauses = text.split(", ")
-    if len(clauses) == len(found) > 1 and all(map(_CLAUSE.fullmatch, clauses)) and _alike(clauses):
-        return [_answer(found)]
-    worked = [one for one in found if {"=", "≈"}.intersection(one.relations)]
-    worked += found[-1:] if found[-1].relations else []
-    if worked:
-        return [_answer(worked[-1:])]
-    # In "she pays $18 for 3 pens", a figure after a preposition only describes the answer.
-    leads = [text[max(0, one.start - 20) : one.start].lower().split()[-1:] for one in found]
-    main = [
-        one for one, lead in zip(found, leads, strict=True) if words.PREPOSITIONS.isdisjoint(lead)
-    ]
-    money = [one for one in main if one.sides[0].op == "unit" and one.sides[0].name in "$€£¥元"]
-    return [_answer((money or main or found)[-1:])]
-
-
-def _alike(clauses: list[str]) -> bool:
-    """Whether they are the parts of one answer, as in "Ann has 4 pens, Bob has 3 pens"."""
-    if all(":" in clause for clause in clauses):
-        return True
-    leads = {re.split(r"[$\d]", clause)[0].strip().rpartition(" ")[2] for clause in clauses}
-    return len(leads) == 1
+    return [_answer(found)] if set(gaps) <= {"", "or", "and", "或", "和"} else []
 
 
 def _answer(statements: list[Statement]) -> Answer:
@@ -147,6 +141,8 @@ def _answer(statements: list[Statement]) -> Answer:
     names: list[str] = []
     for one in statements:
         first, last = one.sides[0], one.sides[-1]
+        if one.relations == ("=",) and last.key and not first.free:
+            first, last = last, first
         if one.relations and set(one.relations) <= ORDERS:
             sides, marks = _ascending(one)
             parts.append(_interval(one) or Node("relation", tuple(sides), "".join(marks)))

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from thinkpause.checking import limits
-from thinkpause.checking.reader import answer_parts
+from thinkpause.checking.reader import answer_parts, answer_words
 from thinkpause.checking.reader.reply_text import masked
 
 _BOX = re.compile(r"\\(?:boxed|fbox|framebox)[ \t]{0,4}(\{)?|(<\|begin_of_box\|>)")
@@ -38,6 +38,12 @@ _WRAPPERS = (
     (r"\[", r"\]"), ("【", "】"), ('"', '"'), ("*", "*"),
 )  # fmt: skip
 _DISPLAY = re.compile(r"\$\$.*?\$\$|\\\[.*?\\\]", re.DOTALL)
+# What follows a label that is only spoken of, as in an instruction that the model repeats.
+_MENTION = re.compile(
+    r"""["'”’`][.,)]*(?:\s+[a-z(]|\s*$)|[ *]*(?:\$answer\b(?! ?[:=])|[<\[{](?:your |final )*"""
+    r"""(?:answer|number|value|result)\w*(?: here)?[>\]}]|(?:correct|right|reasonable)[.!])""",
+    re.IGNORECASE | re.MULTILINE,
+)
 _INTRODUCTION = re.compile(r"[^=\n]{1,200}[:：][* \t\r]{0,8}\n")
 
 
@@ -88,7 +94,7 @@ def announces_answer(text: str) -> bool:
 
 def statement_in(text: str) -> Statement | None:
     """As `stated_answer`, in a text that is all reply."""
-    labels = list(_LABEL.finditer(text))
+    labels = [label for label in _LABEL.finditer(text) if not _MENTION.match(text, label.end())]
     boxed = _boxed(text)
     if boxed and not (labels and labels[-1].start() >= boxed.end and _overrides_box(labels[-1])):
         return boxed
@@ -160,6 +166,8 @@ def _boxed(text: str) -> Statement | None:
     empty = 0
     for opening in reversed(list(_BOX.finditer(text))[-answer_parts.MOST_PARTS :]):
         box = _box(text, opening, boxes[0].start if boxes else len(text))
+        if box is not None and _is_denied(text, box):
+            continue
         if box is None and not boxes and (empty := empty + 1) < 3:
             continue
         if box is None or (boxes and not _listed(text, box, boxes[0])):
@@ -177,6 +185,12 @@ def _boxed(text: str) -> Statement | None:
         return Statement(boxes[-1].answer, boxes[0].start, boxes[-1].end)
     answer = Stated(", ".join(parts), boxes[0].answer.start, boxes[-1].answer.end)
     return Statement(answer, boxes[0].start, boxes[-1].end)
+
+
+def _is_denied(text: str, box: Statement) -> bool:
+    before = answer_words.plain(text[max(box.start - 40, 0) : box.start])
+    after = answer_words.plain(text[box.end : box.end + 40])
+    return bool(answer_words.DENIED_BEFORE.search(before) or answer_words.DENIED_AFTER.match(after))
 
 
 def _listed(text: str, first: Statement, second: Statement) -> bool:

@@ -154,3 +154,27 @@ def test_unreadable(given):
 )
 def test_final_answer(text, answer):
     assert final_answer(text) == answer
+
+
+def rows(name):
+    return list(map(json.loads, (CASES / name).read_text("utf-8").splitlines()))
+
+
+@pytest.mark.parametrize("case", rows("non-answers.jsonl"), ids=lambda case: case["id"])
+def test_what_is_no_answer(case):
+    assert bool(grade(case["expected"], case["given"])) is case["same"]
+
+
+@pytest.mark.parametrize("case", rows("pupils.jsonl"), ids=lambda case: case["id"])
+def test_a_pupils_answer(case):
+    for problem in (case["problem"], ""):
+        assert grade(case["answer"], case["solution"], problem) is case["correct"]
+
+
+@pytest.mark.parametrize(
+    "line", (CASES.parent / "solution-marks.txt").read_text("utf-8").splitlines()[1:]
+)
+def test_what_a_solution_comes_to(line):
+    verdict, *arguments = line.replace("⏎", "\n").split(" ¦ ")
+    allowed = {"right": [True], "wrong": [False], "none": [False, None]}
+    assert grade(*arguments) in allowed[verdict]
