@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from thinkpause.checking.steps import split_steps
+from thinkpause.checking.grading import grade
+from thinkpause.checking.steps import solution_steps, split_steps
 from thinkpause.errors import InputError
 from thinkpause.files.columns import as_list
 from thinkpause.files.rows import Row
@@ -41,14 +42,14 @@ def labelled(row: Row, *, plant: bool = False) -> Iterator[Labelled]:
             raise InputError("gold_step and gold_step_score must be lists")
         wrong = (index for index, mark in enumerate(marks) if str(mark).strip() != "1")
         yield Labelled(name, row.problem(), list(map(str, steps)), next(wrong, None))
-    elif key := next((key for key in _LABELS if row.get(key, ...) is not ...), None):
+    elif key := _label_column(row):
         steps = row.steps() or split_steps(row.solution() or "")
         if not steps:
             raise row.missing("steps")
         label = _label(row.get(key), len(steps))
         unmarked = key == "mistake_index" and str(row.get("answer")) != str(row.get("target"))
         if label is not None or not unmarked:
-            yield Labelled(name, row.problem(), steps, label)
+            yield Labelled(name, row.problem(required=not row.layout.tool), steps, label)
     elif recorded := {
         k: v for k, v in row.fields.items() if isinstance(v, dict) and "is_correct" in v
     }:
@@ -57,8 +58,19 @@ def labelled(row: Row, *, plant: bool = False) -> Iterator[Labelled]:
                 yield Labelled(
                     f"{name}/{model}", row.problem(), split_steps(str(one.get("solution"))), None
                 )
+    elif row.layout.responses and (answer := row.answer()):
+        # A log has no step labels, so only a response with the right answer is of use, as clean.
+        for number, attempt in enumerate(row.attempts(), 1):
+            if grade(answer, text := attempt.solution() or ""):
+                yield Labelled(f"{name}/{number}", row.problem(), solution_steps(text), None)
     else:
         yield _reference(row, name, plant)
+
+
+def _label_column(row: Row) -> str | None:
+    if (named := row.options.columns.get("label")) and row.get(named, ...) is ...:
+        raise row.missing("label")
+    return named or next((key for key in _LABELS if row.get(key, ...) is not ...), None)
 
 
 def _label(value: Any, steps: int) -> int | None:

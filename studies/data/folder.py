@@ -149,9 +149,7 @@ class Folder:
             problem = self.problems[key[0]]
             if everything or problem.answer != result.expected:
                 result = result.graded(problem.answer)
-            self.results[key] = result.model_copy(
-                update={"columns": getattr(problem, "columns", {})}
-            )
+            self.results[key] = result.model_copy(update={"columns": problem.columns})
         self.save_results()
 
     def add(self, result: Result, traces: Sequence[Trace], unverified: Trace | None = None) -> None:

@@ -5,15 +5,16 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from thinkpause.files.columns import is_blank, normal, role_of
-from thinkpause.files.rows import ReadOptions, Row
+from thinkpause.files.columns import is_blank, step_number
+from thinkpause.files.rows import Row
 
 # Families whose names often come after a maker's, a host's or a tuner's.
 _FAMILIES = re.compile(
     "deepseek|nemotron|qwen|qwq|llama|claude|gemini|gemma|mistral|mixtral|granite|smollm|gpt|^o\\d"
 )
 _ALSO_CALLED = {"qwq": "qwen", "mixtral": "mistral", "o": "gpt"}
-_ROLES = {"id", "problem", "answer", "solution", "steps"}
+_ROLES = ("id", "problem", "answer", "solution", "steps", "messages")
+_LABELLING = ("metadata", "extra_info", "doc")
 _HELD_ELSEWHERE = ("context", "solutions", "setup", "claim")
 """A problem keeps these as its pages, its recorded solutions, its setup and its text."""
 
@@ -28,14 +29,16 @@ def family_of(model: str) -> str:
 
 def other_columns(row: Row) -> dict[str, Any]:
     """The cells besides the problem, its answer and a solution. Nested ones get dotted names."""
-    return dict(_flat({k: v for k, v in row.fields.items() if not _is_read(k, row.options)}))
-
-
-def _is_read(name: str, options: ReadOptions) -> bool:
-    """A column `task` is only a label where `--column` chose another for the problem."""
-    if name in _HELD_ELSEWHERE or normal(name) in map(normal, options.columns.values()):
-        return True
-    return role_of(name) in _ROLES - options.columns.keys()
+    read = {name for role in _ROLES for name in row.columns_for(role)} | {*_HELD_ELSEWHERE}
+    read |= {name for name in row.fields if step_number(name) is not None}
+    # A tool's log also holds whole prompts, replies and events, which are no labels.
+    cells = {
+        name: value
+        for name, value in row.fields.items()
+        if name not in read
+        and not (row.layout.tool and isinstance(value, list | Mapping) and name not in _LABELLING)
+    }
+    return {name: value for name, value in _flat(cells) if name not in read}
 
 
 def _flat(table: Mapping[Any, Any], prefix: str = "", depth: int = 4) -> Iterator[tuple[str, Any]]:

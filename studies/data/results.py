@@ -304,7 +304,7 @@ def score(
         ),
         reading=GRADING,
         support=attempt.end.support,
-        columns=getattr(problem, "columns", {}),
+        columns=problem.columns,
         samples=attempt.samples,
         **lineup(starts, author),
     )

@@ -4,6 +4,7 @@ from thinkpause.agents.case import Case
 from thinkpause.checking.grading import final_answer
 from thinkpause.checking.steps import solution_steps
 from thinkpause.settings import Config
+from thinkpause.studies.data.problems import Problem
 
 _NO_SOLVER = {
     "solver": {"agent": f"{__name__}.silent", "tools": [], "protocol": "text"},
@@ -12,9 +13,10 @@ _NO_SOLVER = {
 }
 
 
-def opening_of(solution: str) -> tuple[str, ...]:
+def opening_of(problem: Problem) -> tuple[str, ...]:
     """Its steps, ending in an answer, so that the whole of it is judged before a Solver speaks."""
-    steps = solution_steps(solution)
+    solution = problem.solution or ""
+    steps = solution_steps(problem.steps or solution)
     if steps and final_answer(steps[-1]) is None:
         steps.append(f"Final Answer: {final_answer(solution) or ' '.join(steps[-1].split())}")
     return tuple(steps)

@@ -103,7 +103,7 @@ class Worker:
             self.cache,
             scope_of(problem),
             recorded=problem.recorded if self.source == "recorded" else (),
-            replayed=opening_of(problem.solution or "") if self.source == "replay" else (),
+            replayed=opening_of(problem) if self.source == "replay" else (),
             task=problem.task,
             own_tools=tools_for(problem),
         )

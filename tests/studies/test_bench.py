@@ -3,7 +3,8 @@ import os
 import pytest
 
 from thinkpause.checking.checker import check
-from thinkpause.files.rows import Row
+from thinkpause.errors import InputError
+from thinkpause.files.rows import ReadOptions, Row, row_of
 from thinkpause.studies.data.bench_sets import labelled
 from thinkpause.studies.reporting.bench import Score
 from thinkpause.studies.running.pool import core_map
@@ -76,3 +77,21 @@ class Fatal:
 def test_rows_are_not_lost_when_a_process_dies():
     items = [*[0] * 40, Fatal(), *[0] * 40]
     assert list(core_map(bool, items, jobs=2)) == list(map(bool, items))
+
+
+def test_a_tools_log_gives_its_right_responses_or_the_labels_that_are_named():
+    log = {
+        "prompt": [{"role": "user", "content": "What is 3 * 3?"}],
+        "responses": ["3 * 3 = 8\nFinal Answer: 8", "3 * 3 = 9\nFinal Answer: 9"],
+        "reward_model": {"ground_truth": "9"},
+        "extra_info": {"wrong_at": 0},
+    }
+
+    def found(**columns):
+        row = row_of(log, 1, 1, ReadOptions(columns))
+        return [(one.steps[0], one.first_error) for one in labelled(row)]
+
+    assert found() == [("3 * 3 = 9", None)]
+    assert found(label="extra_info.wrong_at") == [("3 * 3 = 8", 0)]
+    with pytest.raises(InputError, match="no 'mark' column"):
+        found(label="mark")
