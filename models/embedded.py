@@ -29,12 +29,12 @@ _engines: dict[str, Future[Engine]] = {}
 _engines_lock = threading.Lock()
 
 
-def _engine(name: str, label: str) -> Future[Engine]:
+def _engine(name: str, label: str, drafts: bool = True) -> Future[Engine]:
     """One engine for each model. One that failed to start is tried again."""
 
     def prepare() -> Engine:
         with preparing(label):
-            return _start(name)
+            return _start(name, drafts)
 
     with _engines_lock:
         engine = _engines.get(name)
@@ -122,9 +122,9 @@ class EmbeddedClient(EndpointClient):
         # A proxy named in the environment can't reach this process's loopback.
         return openai.DefaultAsyncHttpxClient(trust_env=False)
 
-    async def connect(self) -> None:
-        """Download and load the model, unless that has been done."""
-        engine = await asyncio.wrap_future(_engine(self._name, self.label))
+    async def connect(self, *, drafts: bool = True) -> None:
+        """Download and load the model, unless that has been done. See `engine.start`."""
+        engine = await asyncio.wrap_future(_engine(self._name, self.label, drafts))
         if not self._url:
             self._aim(f"{engine.address}/v1", engine.key)
 

@@ -126,8 +126,22 @@ def _slots(params: Any, version: str, can_rewind: bool) -> Slots:
     return Slots(SLOTS)
 
 
-def start(name: str) -> Engine:
-    """Download, convert and load the model called `name`."""
+def _draft_from_earlier_text(bindings: Any, params: Any) -> None:
+    """After eight tokens that any request has seen, try the three that followed them then.
+
+    That brings back retracted steps. On a CPU every tried token costs, so shorter matches or
+    longer drafts lose more on new text than they gain.
+    """
+    kinds, drafts = bindings.common_speculative_type, params.speculative.ngram_mod
+    params.speculative.types = [kinds.COMMON_SPECULATIVE_TYPE_NGRAM_MOD]
+    drafts.n_match, drafts.n_min, drafts.n_max = 8, 3, 3
+
+
+def start(name: str, drafts: bool = True) -> Engine:
+    """Download, convert and load the model called `name`.
+
+    llama.cpp gives a drafted token a log probability of 0, so whoever needs those has no `drafts`.
+    """
     with _loading:  # before the download, which a machine that can't run it is spared
         bindings = _llama_cpp()
     path, known = weights.fetch(name), catalogue.find(name)
@@ -135,6 +149,8 @@ def start(name: str) -> Engine:
     key = secrets.token_hex(16)
     params = _parameters(bindings, path, known[0].context_tokens if known else CONTEXT_TOKENS, key)
     slots = None if _setting(_PLAIN) else _slots(params, bindings.__version__, bool(known))
+    if drafts and known and not _setting(_PLAIN):
+        _draft_from_earlier_text(bindings, params)
     try:
         with _loading:
             gpus, processors = _devices(bindings)

@@ -318,3 +318,21 @@ async def test_instructions_are_read_once_for_all_slots_and_later_engines(timing
     plain, read_plainly = await capitals()
     assert first == again == plain and "Paris" in first[0]
     assert max(most_read, read_again) < 20 < 100 < read_plainly
+
+
+@pytest.mark.engine
+async def test_retracted_text_is_a_draft_that_changes_nothing(timings):
+    question = UserMessage(content="Explain how bread is made.", source="user")
+
+    async def twice(drafts):
+        embedded._engines.clear()
+        client = open_model("smollm2-135m", max_tokens=60)
+        await client.connect(drafts=drafts)
+        first = (await client.create([question])).content
+        kept = AssistantMessage(content=" ".join(first.split(" ")[:5]), source="solver")
+        again = (await client.create([question, kept])).content
+        await client.close()
+        return (first, again), timings[-1].get("draft_n_accepted", 0)
+
+    (drafted, accepted), (plain, none) = await twice(True), await twice(False)
+    assert drafted == plain and accepted > 10 > none == 0

@@ -1,4 +1,5 @@
 import ctypes
+import subprocess
 import sys
 from types import SimpleNamespace
 from unittest.mock import MagicMock
@@ -146,7 +147,7 @@ async def test_an_adopted_engine_is_not_loaded_again(monkeypatch):
 async def test_preparing_a_model_is_no_part_of_a_call(monkeypatch):
     clock = SimpleNamespace(now=10.0)
 
-    def start(name):
+    def start(name, drafts):
         clock.now += 170
         return engine.Engine("http://127.0.0.1:9", "secret")
 
@@ -159,3 +160,33 @@ async def test_preparing_a_model_is_no_part_of_a_call(monkeypatch):
     assert [preparation.working_seconds(client.label, at) for at in (9, 50, 182)] == [5, 4, 2]
     assert preparation.working_seconds("another", 9) == 175
     assert preparation.prepared() == {client.label: 170}
+
+
+SPY = """
+import asyncio, ctypes
+from autogen_core.models import UserMessage
+from thinkpause import open_model
+from thinkpause.models import engine, kernels
+
+engine._llama_cpp()
+ours, calls = ctypes.CDLL(str(kernels.compiled(kernels._features()))), []
+pointer, number = ctypes.c_void_p, ctypes.c_int
+kind = ctypes.CFUNCTYPE(None, number, pointer, ctypes.c_size_t, pointer, pointer, number, number)
+gemm = kind(("thinkpause_gemm", ours))
+spy = kind(lambda *given: calls.append(gemm(*given)))
+pointer.in_dll(ours, "chosen_gemm").value = ctypes.cast(spy, pointer).value
+question = UserMessage(content="What is the capital of France?", source="user")
+reply = asyncio.run(open_model("smollm2-135m:Q4_0", max_tokens=12).create([question]))
+print(bool(calls), reply.content)
+"""
+
+
+@needs_kernels
+@pytest.mark.engine
+def test_the_real_engine_calls_the_kernels_and_writes_the_same(monkeypatch):
+    def run():
+        return subprocess.check_output([sys.executable, "-c", SPY], text=True).split(" ", 1)
+
+    tuned = run()
+    monkeypatch.setenv("THINKPAUSE_PLAIN", "1")
+    assert (tuned[0], run()) == ("True", ["False", tuned[1]]) and "Paris" in tuned[1]
