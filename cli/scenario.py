@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from thinkpause.cli.options import VerifierBaseUrl, VerifierModel
-from thinkpause.cli.study import print_table
+from thinkpause.cli.study_output import print_table
 from thinkpause.cli.terminal import console, plain, print_json
 from thinkpause.errors import InputError
 

@@ -114,7 +114,9 @@ def study_command(
     from thinkpause.studies.running import study as studies
 
     if report:
-        raise typer.Exit(show_report(load_report(out, contrast or ()).write(), as_json))
+        raise typer.Exit(
+            show_report(load_report(out, contrast or (), group_by or ()).write(), as_json)
+        )
     if learn_trigger:
         _learn(out, learn_trigger)
         return

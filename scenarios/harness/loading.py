@@ -9,9 +9,9 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from thinkpause import plugins
 from thinkpause.errors import InputError
 from thinkpause.files.decoding import decode
-from thinkpause.orchestration import plugins
 from thinkpause.orchestration.config import anchored, load_config
 from thinkpause.scenarios.harness.scenario import Expect, Scenario
 from thinkpause.settings import Config, unknown

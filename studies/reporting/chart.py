@@ -3,8 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from thinkpause.studies.reporting.contrasts import SHORT_KEYS
-from thinkpause.studies.reporting.summaries import ArmSummary, Measure, caught, false_alarm
+from thinkpause.studies.reporting.summaries import (
+    SHORT_KEYS,
+    ArmSummary,
+    Measure,
+    caught,
+    false_alarm,
+)
 
 
 @dataclass(frozen=True)

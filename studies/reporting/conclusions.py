@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from thinkpause.studies.data.results import Result
 from thinkpause.studies.reporting import summaries
-from thinkpause.studies.reporting.contrasts import MEASURES, OTHER, SHORT_KEYS, Comparison, Outcome
+from thinkpause.studies.reporting.contrasts import MEASURES, OTHER, Comparison, Outcome
 from thinkpause.studies.reporting.statistics import LEVEL, fewest_problems
-from thinkpause.studies.reporting.summaries import ArmSummary, Rate
+from thinkpause.studies.reporting.summaries import ArmSummary, Rate, label
+from thinkpause.studies.reporting.trust import trust_sentences
 
 _MOST = 3
 _MORE_AND_LESS = {
@@ -22,10 +23,16 @@ def conclusions(
 ) -> list[str]:
     done = [arm for arm in arms if arm.results]
     crossed = {each.outcome: each for each in comparisons if each.arm.name == OTHER}
-    lines = _another_model(crossed) if "caught" in crossed else []
+    harmful, careless = _spoilers([arm for arm in done if arm.verifies and arm.solves])
+    lines = _spoiled(harmful, "did more harm than good")
+    if "caught" in crossed:
+        lines += _another_model(crossed)
+    if "caught" in crossed or sum(arm.verifies for arm in done) > _MOST:
+        lines += _spoiled(careless, "spoiled right answers too")
     lines += _accuracy([arm for arm in done if arm.solves])
     lines += _catches([arm for arm in done if arm.verifies])
     lines += _planted(done)
+    lines += trust_sentences(done)
     for outcome in ("accuracy", "caught"):
         rest = [c for c in comparisons if c.outcome == outcome and not c.arm.name.startswith(OTHER)]
         # Beside the question that a matrix asks, only what was shown is worth a sentence.
@@ -33,16 +40,32 @@ def conclusions(
     return lines
 
 
-def label(arm: ArmSummary) -> str:
-    """An arm's name, with the usual keys of a sweep made short."""
-    name = arm.name
-    for key, short in SHORT_KEYS.items():
-        name = name.replace(f"{key}=", f"{short}=")
-    return name
-
-
 def _of(rate: Rate) -> str:
     return f"{rate.count:g} of {rate.total}"
+
+
+def _spoilers(arms: Sequence[ArmSummary]) -> tuple[list[ArmSummary], list[ArmSummary]]:
+    """Those that spoiled more answers than they mended, and the others that spoiled any.
+
+    An average over a grid, or its best arm, would hide them. The worst come first.
+    """
+    losses = [(arm, arm.catches.spoiled or 0, arm.catches.mended or 0) for arm in arms]
+    losses.sort(key=lambda each: -each[1])
+    harmful = sorted((each for each in losses if each[1] > each[2]), key=lambda e: e[2] - e[1])
+    return [arm for arm, *_ in harmful], [arm for arm, lost, won in losses if 0 < lost <= won]
+
+
+def _spoiled(arms: Sequence[ArmSummary], verdict: str) -> list[str]:
+    if not arms:
+        return []
+    counts = [
+        f"{label(arm)} spoiled {arm.catches.spoiled} of {arm.rate(summaries.false_alarm).total} "
+        f"right first attempts, and mended {arm.catches.mended}"
+        for arm in arms[:_MOST]
+    ]
+    where = "one arm" if len(arms) == 1 else f"{len(arms)} arms"
+    rest = " The table of errors caught has the rest." * (len(arms) > _MOST)
+    return [f"In {where} the verifier {verdict}: {'; '.join(counts)}.{rest}"]
 
 
 def _another_model(crossed: dict[Outcome, Comparison]) -> list[str]:

@@ -10,10 +10,10 @@ from typing import Literal
 from thinkpause.errors import InputError
 from thinkpause.models.cache import digest
 from thinkpause.settings import unknown
-from thinkpause.studies.data.folder import ArmRecord
+from thinkpause.studies.data.manifest import ArmRecord
 from thinkpause.studies.reporting import summaries
 from thinkpause.studies.reporting.statistics import LEVEL, Paired, holm
-from thinkpause.studies.reporting.summaries import ArmSummary, pooled
+from thinkpause.studies.reporting.summaries import SHORT_KEYS, ArmSummary, pooled
 
 Outcome = Literal["accuracy", "caught", "false_alarms"]
 MEASURES: dict[Outcome, summaries.Measure] = {
@@ -22,7 +22,6 @@ MEASURES: dict[Outcome, summaries.Measure] = {
     "false_alarms": summaries.false_alarm,
 }
 OTHER, OWN = "another model", "the Solver's own"
-SHORT_KEYS = {"solver.model.model": "Solver", "verifier.model.model": "Verifier"}
 _ALL_PAIRS_UP_TO = 6
 
 

@@ -8,11 +8,9 @@ from thinkpause.studies.data.results import GRADING, Result
 _MOST_WARNINGS = 5
 
 
-def notices(results: Sequence[Result], planned: int) -> list[str]:
+def notices(results: Sequence[Result]) -> list[str]:
     finished = [result for result in results if result.error is None]
     lines = []
-    if len(finished) < planned:
-        lines.append(f"Incomplete: {len(finished)} of {planned} results.")
     if len(releases := dict.fromkeys(result.release for result in results)) > 1:
         lines.append(
             f"Run with thinkpause {' and '.join(releases)}, whose checks may differ. "

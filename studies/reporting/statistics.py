@@ -110,6 +110,35 @@ def _boundary(holds: Callable[[float], bool], inside: float, outside: float) -> 
     return (inside + outside) / 2
 
 
+def auroc(scores: Sequence[float], labels: Sequence[bool]) -> float | None:
+    """The chance that a true row scores above a false one, a tie counting half.
+
+    None without rows of both kinds.
+    """
+    from scipy.stats import mannwhitneyu
+
+    true = [score for score, label in zip(scores, labels, strict=True) if label]
+    false = [score for score, label in zip(scores, labels, strict=True) if not label]
+    if not (true and false):
+        return None
+    wins = mannwhitneyu(true, false, method="asymptotic").statistic
+    return float(wins) / len(true) / len(false)
+
+
+def auroc_interval(area: float, true: int, false: int) -> tuple[float, float]:
+    """The 95% interval, as every area whose own variance (Hanley and McNeil's) allows this one.
+
+    A bootstrap would give a perfect score on a few rows an interval of no width.
+    """
+
+    def allows(other: float) -> bool:
+        pairs = (1 - other) / (2 - other) + other / (1 + other)
+        variance = other * (1 - other) * (1 + ((true + false) / 2 - 1) * pairs) / (true * false)
+        return (area - other) ** 2 <= _Z**2 * variance
+
+    return _boundary(allows, area, 0.0), _boundary(allows, area, 1.0)
+
+
 def fewest_problems(comparisons: int) -> int:
     """With fewer, not even a change in every problem passes for a difference."""
     bar = _NORMAL.inv_cdf(1 - LEVEL / 2 / comparisons)

@@ -7,10 +7,13 @@ from functools import cached_property
 from statistics import fmean
 
 from thinkpause.events import Start
-from thinkpause.studies.data.folder import ArmRecord, Folder
+from thinkpause.studies.data.folder import Folder
+from thinkpause.studies.data.manifest import ArmRecord
 from thinkpause.studies.data.results import Result
+from thinkpause.studies.reporting.completeness import Completeness
 from thinkpause.studies.reporting.statistics import Paired, paired, wilson
 
+SHORT_KEYS = {"solver.model.model": "Solver", "verifier.model.model": "Verifier"}
 Measure = Callable[[Result], float | None]
 """A result's score from 0 to 1, or None where the result says nothing about it."""
 
@@ -47,6 +50,12 @@ class Rate:
         low, high = self.interval
         return f"{self.count:g}/{self.total} ({low:.0%} to {high:.0%})" if self.total else "-"
 
+    @property
+    def in_full(self) -> str:
+        low, high = self.interval
+        words = f"{self.share:.0%} of {self.total:,} ({low:.0%} to {high:.0%})"
+        return words if self.total else "-"
+
 
 @dataclass(frozen=True)
 class Catches:
@@ -64,7 +73,7 @@ class Catches:
 
 @dataclass(frozen=True)
 class ArmSummary:
-    """One arm's finished results. Those that ended in a model's failure are only counted."""
+    """One arm's results on the runs that every arm finished. Its errors are only counted."""
 
     name: str
     results: Sequence[Result]
@@ -152,20 +161,29 @@ class ArmSummary:
         return {name: replace(self, results=results) for name, results in rulings.items()}
 
 
+def label(arm: ArmSummary) -> str:
+    """An arm's name, with the usual keys of a sweep made short."""
+    name = arm.name
+    for key, short in SHORT_KEYS.items():
+        name = name.replace(f"{key}=", f"{short}=")
+    return name
+
+
 def pooled(name: str, arms: Sequence[ArmSummary]) -> ArmSummary:
     """Several arms as one, in which a problem's score is its mean over them."""
     results = [result for arm in arms for result in arm.results]
     return replace(arms[0], name=name, results=results, errors=sum(arm.errors for arm in arms))
 
 
-def summarize(folder: Folder, results: Iterable[Result]) -> list[ArmSummary]:
+def summarize(folder: Folder, results: Iterable[Result], done: Completeness) -> list[ArmSummary]:
     by_arm = grouped(results, lambda result: result.arm)
     texts = {key: problem.text for key, problem in folder.problems.items()}
     summaries = []
     for name, record in folder.manifest.arms.items():
         finished = [result for result in by_arm[name] if result.error is None]
         errors, models = len(by_arm[name]) - len(finished), _models(folder, finished)
-        summaries.append(ArmSummary(name, finished, errors, record, texts, *models))
+        compared = list(filter(done.compares, finished))
+        summaries.append(ArmSummary(name, compared, errors, record, texts, *models))
     return summaries
 
 

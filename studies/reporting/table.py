@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from thinkpause.studies.data.folder import ArmRecord
-from thinkpause.studies.reporting.contrasts import SHORT_KEYS
+from thinkpause.studies.data.manifest import ArmRecord
+from thinkpause.studies.reporting.summaries import SHORT_KEYS
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Table:
         """With a column for each swept setting, in place of the arms' long names."""
         if self.header[0] != "Arm" or "Against" in self.header:
             return self
-        records = [arms[row[0]] for row in self.rows]
+        records = [arms.get(row[0]) or ArmRecord(family=row[0]) for row in self.rows]
         if not (keys := list(dict.fromkeys(key for record in records for key in record.swept))):
             return self
         rows = [

@@ -4,27 +4,31 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
-from thinkpause.events import Usage
-from thinkpause.studies.data.folder import Folder
 from thinkpause.studies.data.results import Result
-from thinkpause.studies.reporting.conclusions import label
-from thinkpause.studies.reporting.contrasts import OTHER, SHORT_KEYS, Comparison, Outcome
+from thinkpause.studies.reporting.analysis import Analysis
+from thinkpause.studies.reporting.completeness import Completeness
+from thinkpause.studies.reporting.contrasts import OTHER, Comparison, Outcome
+from thinkpause.studies.reporting.costs import problem_table, total_table
+from thinkpause.studies.reporting.groups import group_table
 from thinkpause.studies.reporting.summaries import (
+    SHORT_KEYS,
     ArmSummary,
     Rate,
     caught,
     false_alarm,
     grouped,
+    label,
     pooled,
     right,
 )
 from thinkpause.studies.reporting.table import Table
+from thinkpause.studies.reporting.trust import trust_tables
 from thinkpause.studies.reporting.verifier_tables import (
-    Overlap,
     catch_tables,
     overlap_table,
     review_table,
 )
+from thinkpause.studies.reporting.votes import vote_table
 
 _PAIRED: dict[Outcome, tuple[str, str, str]] = {
     "accuracy": ("Paired differences", "Wrong to right", "Right to wrong"),
@@ -42,30 +46,40 @@ def _rate(count: int, total: int) -> str:
     return str(Rate(count, total, total))
 
 
-def tables(
-    folder: Folder,
-    arms: Sequence[ArmSummary],
-    comparisons: Sequence[Comparison],
-    overlaps: Sequence[Overlap],
-) -> list[Table]:
+def tables(found: Analysis) -> list[Table]:
     """Those that have something to show."""
-    done = [arm for arm in arms if arm.results]
+    folder, done = found.folder, [arm for arm in found.arms if arm.results]
     every = [
-        _accuracy([arm for arm in arms if arm.solves]),
+        _accuracy([arm for arm in found.arms if arm.solves]),
+        _missing(found.completeness),
         *_grids(done),
         *catch_tables(done, folder.problems),
-        *(_comparisons(outcome, comparisons) for outcome in _PAIRED),
-        overlap_table(overlaps),
+        *trust_tables(done, found.signals),
+        *(_comparisons(outcome, found.comparisons) for outcome in _PAIRED),
+        *(group_table(name, groups) for name, groups in found.groups.items()),
+        overlap_table(found.overlaps),
+        vote_table(found.votes),
         _repeats([arm for arm in done if arm.solves]),
         _faults(done),
         _objections(done),
         review_table(done),
         _work(done),
-        _cost(done),
+        total_table(found.results),
+        problem_table(done),
         _counts("Pauses by trigger", done, lambda result: result.pauses),
         _counts("Findings by kind", done, lambda result: result.findings),
     ]
     return [table.with_settings(folder.manifest.arms) for table in every if table.rows]
+
+
+def _missing(completeness: Completeness) -> Table:
+    rows = [
+        [name, *map(str, (arm.finished, arm.errors, arm.not_run))]
+        for name, arm in completeness.arms.items()
+        if not completeness.whole
+    ]
+    note = "Runs. One that any arm lacks is left out of every arm's figures."
+    return Table("What is missing", ("Arm", "Finished", "Errors", "Not run"), rows, note)
 
 
 def _accuracy(arms: Sequence[ArmSummary]) -> Table:
@@ -157,6 +171,10 @@ def _grids(arms: Sequence[ArmSummary]) -> Iterable[Table]:
         if any(arm.verifies for arm in joined.values()):
             figures["Caught by"] = lambda arm: str(arm.rate(caught))
             figures["False alarms of"] = lambda arm: str(arm.rate(false_alarm))
+        if any(arm.verifies and arm.solves for arm in joined.values()):
+            figures["Mended and spoiled by"] = lambda arm: (
+                f"{arm.catches.mended} mended, {arm.catches.spoiled} spoiled"
+            )
         figures["Tokens for one problem of"] = lambda arm: f"{arm.tokens:,.0f}"
         sides, tops = (list(dict.fromkeys(place[k] for place in cells)) for k in (0, 1))
         note = "Over all values of the other swept settings." * (
@@ -224,25 +242,6 @@ def _work(arms: Sequence[ArmSummary]) -> Table:
     }
     rows = [[arm.name, *(f"{arm.mean(m):.1f}" for m in measures.values())] for arm in arms]
     return Table("Work for one problem", ("Arm", *measures), rows, detail=True)
-
-
-def _cost(arms: Sequence[ArmSummary]) -> Table:
-    rows = []
-    for arm in arms:
-        for role in dict.fromkeys(role for result in arm.results for role in result.usage):
-            total = sum((result.usage.get(role, Usage()) for result in arm.results), Usage())
-            count, about = len(arm.results), "~" * total.estimated
-            tokens = (
-                f"{about}{n / count:.0f}" for n in (total.prompt_tokens, total.completion_tokens)
-            )
-            if total.calls or total.seconds:
-                calls, seconds = total.calls / count, total.seconds / count
-                rows.append([arm.name, role, f"{calls:.1f}", *tokens, f"{seconds:.2f}"])
-    header = ("Arm", "Role", "Calls", "Tokens in", "Tokens out", "Seconds")
-    note = (
-        "Shared replies are charged to each arm. ~ is an estimate. Seconds are for uncut replies."
-    )
-    return Table("Cost of one problem", header, rows, note, 2, detail=True)
 
 
 def _counts(

@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from xml.etree.ElementTree import Element
 
@@ -27,6 +28,7 @@ _TAGS = frozenset(
     | {"msub", "msup", "msubsup", "munder", "mover", "munderover", "menclose"}
     | {"mtable", "mtr", "mtd"}
 )
+_BREAKS_AFTER = frozenset("=<>≤≥≠≈≡⇒⟹→+−±×·⋅÷,")
 _ATTRIBUTES = frozenset(
     {"display", "displaystyle", "mathvariant", "stretchy", "fence", "form", "accent", "notation"}
     | {"linethickness", "columnalign", "movablelimits"}
@@ -48,10 +50,38 @@ def _formula(latex: str, display: bool) -> Markup | None:
     """None for LaTeX that is broken, or that could show something other than what it says."""
     if _HIDES_OR_DEFINES.search(latex):
         return None
+    # The converter knows the environment only by its other name, and would print its ampersands.
+    latex = latex.replace("{aligned}", "{align*}")
     try:
-        return _rebuilt(convert_to_element(latex, display="block" if display else "inline"))
+        formula = convert_to_element(latex, display="block" if display else "inline")
+        formula[:] = _pieces([part for row in formula for part in row])
+        return _rebuilt(formula)
     except Exception:  # the converter's errors share no base class
         return None
+
+
+def _pieces(parts: list[Element]) -> list[Element]:
+    """Rows between which a line may break. A browser breaks no formula, and prints over it."""
+    pieces = [Element("mrow")]
+    for part in parts:
+        for word in _words(part):
+            pieces[-1].append(word)
+            text = html.unescape(word.text or "")
+            if text in _BREAKS_AFTER:
+                pieces[-1].append(Element("mi"))  # so that the sign is spaced as one between terms
+            if text in _BREAKS_AFTER or text.endswith("\xa0"):
+                pieces.append(Element("mrow"))
+    return [piece for piece in pieces if len(piece)]
+
+
+def _words(part: Element) -> Iterator[Element]:
+    if part.tag != "mtext" or not part.text:
+        yield part
+        return
+    for text in filter(None, re.split(r"(?<=&#x000A0;)", part.text)):
+        word = Element(part.tag, part.attrib)
+        word.text = text
+        yield word
 
 
 def _rebuilt(element: Element) -> Markup:

@@ -6,8 +6,7 @@ from itertools import combinations
 
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import Reviewing
-from thinkpause.studies.reporting.conclusions import label
-from thinkpause.studies.reporting.summaries import ArmSummary, caught, false_alarm, grouped
+from thinkpause.studies.reporting.summaries import ArmSummary, caught, false_alarm, grouped, label
 from thinkpause.studies.reporting.table import Table
 
 _ALL_PAIRS_UP_TO = 8

@@ -16,6 +16,7 @@ from thinkpause.studies.data.manifest import ArmRecord, Manifest
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import GRADING
 from thinkpause.studies.reporting.contrasts import named_contrast
+from thinkpause.studies.reporting.groups import require_known
 from thinkpause.studies.reporting.notices import older_rules
 from thinkpause.studies.reporting.report import Report
 from thinkpause.studies.running.arms import Arm, StudyConfig, Sweep
@@ -135,6 +136,7 @@ class _Sitting:
         self.contrasts = tuple(dict.fromkeys([*named, *study.contrasts]))
         for contrast in self.contrasts:
             named_contrast(contrast, known | self.records)
+        require_known(study.group_by, study.problems)
         self.total = len(study.problems) * study.repeats * len(self.arms)
         self.done = self.paid = self.failures = 0
         self.warned = False
@@ -166,7 +168,7 @@ class _Sitting:
                 raise
             finally:
                 folder.close(self.stopped if self.done < self.total else None)
-                self.report = Report(folder, folder.stopped).write()
+                self.report = Report(folder).write()
 
     def _terminated(self) -> None:
         self.stopped = "it was sent SIGTERM"

@@ -83,14 +83,19 @@ def crossed(tmp_path_factory):
     return Study(additions(24), ["blind"], out, sweep=MATRIX, open_client=opened).run()
 
 
-def test_the_report_opens_with_whether_another_model_catches_more(crossed):
+def test_the_report_opens_with_any_harm_and_then_whether_another_model_catches_more(crossed):
     # ash misreads 12 of the problems and birch 8, and 4 of those are the same.
-    assert crossed.found[0].startswith(
+    assert crossed.found[0] == (
+        "In one arm the verifier did more harm than good: blind[Solver=birch, Verifier=ash] "
+        "spoiled 8 of 16 right first attempts, and mended 4."
+    )
+    assert crossed.found[1].startswith(
         "Another model catches more of the Solver's errors than its own model does. As Verifier, "
         "another model caught 12 of 20 (60%) and its own caught 0 of 20 (0%): +75 points with each "
         "problem counted once"
     )
-    assert "objected to 12 of 28 right answers, against 0 of 28" in crossed.found[1]
+    assert "objected to 12 of 28 right answers, against 0 of 28" in crossed.found[2]
+    assert "[Solver=ash, Verifier=birch] spoiled 4 of 12" in crossed.found[3]
     page = crossed.path.read_text("utf-8")
     assert page.index("Another model catches more") < page.index("<table")
     grid = table(crossed, "Caught by blind: Solver by Verifier")

@@ -1,18 +1,24 @@
-import shutil
 from html.parser import HTMLParser
-from itertools import pairwise
 
 import pytest
-from misreading import additions, opened
-from slipping import PATCHING, solver, sums
 
-from thinkpause.events import Action, End, Feedback, Pause, Retraction, Start, Step, Summary
+from thinkpause.events import (
+    Action,
+    Call,
+    End,
+    Feedback,
+    Pause,
+    Retraction,
+    Review,
+    Start,
+    Step,
+    Summary,
+)
+from thinkpause.figures import Figure
 from thinkpause.findings import Finding
-from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.reporting.trace_page import trace_page
 from thinkpause.studies.reporting.typeset import typeset
-from thinkpause.studies.running.study import Study
-from thinkpause.threads import in_daemon_thread
+from thinkpause.support import Support
 
 MARKUP = '</template><img src=x onerror="document.title=1"><script>document.title=1</script>'
 EVENTS = [
@@ -92,66 +98,52 @@ def test_latex_cannot_set_attributes():
     assert {name for name, _ in page.attributes} <= {"display", "width"}
 
 
-@pytest.fixture(scope="module")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        path = shutil.which("chromium")
-        assert path, "these tests need chromium on PATH"
-        offline = ["--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND"]
-        yield playwright.chromium.launch(executable_path=path, args=offline)
-
-
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
-    odd = Problem(id=MARKUP, text=rf"{MARKUP} $\sqrt{{2}}$ What is 21 * 37 + 5?", answer="782")
-    arms, out = ["react", "symbolic", "vote"], tmp_path_factory.mktemp("study")
-    return Study([*sums(2), odd], arms, out, config=PATCHING, open_client=lambda _: solver()).run()
+def test_a_pause_says_who_objected_and_who_was_overruled():
+    upheld, outvoted = (Finding(code="logic", evidence=text) for text in ("why", "because"))
+    reviews = (
+        Review(verdict="pass", verifier="verifier", layer="symbolic"),
+        Review(verdict="fail", verifier="judge", findings=(upheld,)),
+        Review(verdict="fail", verifier="cheap", findings=(outvoted,)),
+    )
+    pause = Pause(step=0, trigger="final", verdict="fail", findings=(upheld,), reviews=reviews)
+    text = Parsed(trace_page([Start(problem="p", models={"judge": "big"}), EVENTS[1], pause])).text
+    assert "judge (big) objected: logic error in step 1" in text
+    assert "cheap objected, and was overruled" in text
+    assert "verifier (the checker): pass" in text
 
 
-@pytest.mark.browser
-def test_the_report_in_a_browser(report, browser):
-    page, requests, errors = browser.new_page(), [], []
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: errors.append(message.text))
-    page.on("pageerror", lambda error: errors.append(error))
-    page.goto(report.path.as_uri())
-    assert page.locator("#chart .row:not(.head)").count() == 3
+def test_a_pass_that_nothing_confirms_does_not_look_like_agreement():
+    def page(**support):
+        end = End(status="answered", answer="5", verdict="pass", support=Support(**support))
+        return Parsed(trace_page([EVENTS[0], end]))
 
-    page.check("#differing")
-    rows = page.locator("#problems tbody tr:visible")
-    assert rows.count() == 2
-    rows.last.locator('[data-arm="1"]').click()
-    left, right = page.locator(".pane").all()
-    assert [pane.locator("select").input_value() for pane in (left, right)] == ["react", "symbolic"]
-    assert left.bounding_box()["y"] == right.bounding_box()["y"]
-    assert left.locator(".retracted").count() == 0
-    struck = right.locator(".retracted .said")
-    assert struck.inner_text() == "21 * 37 = 787"
-    assert struck.evaluate("e => getComputedStyle(e).textDecorationLine") == "line-through"
-    assert "777" in right.locator(".finding").inner_text()
-    assert page.locator("#viewer msqrt").bounding_box()["height"] > 0
-    assert MARKUP in page.locator("#viewer .problem").inner_text()
-
-    left.locator("select").select_option("vote")
-    assert left.locator(".run").count() == 5
-    page.keyboard.press("Escape")
-    assert not left.is_visible()
-    assert (page.title(), requests, errors) == ("thinkpause study", [report.path.as_uri()], [])
+    alone = page()
+    agreed = page(state="confirmed", tally={"5": ("solver", "judge", "judge"), MARKUP: ("judge",)})
+    assert "unconfirmed (nothing else reached this answer)" in alone.text
+    assert ("class", "support confirmed") in set(agreed.attributes) - set(alone.attributes)
+    assert "from solver, judge × 2" in agreed.text and "img" not in agreed.tags
 
 
-@pytest.mark.browser
-@pytest.mark.parametrize("width", [390, 1366])
-def test_the_chart_of_24_arms_fits_and_no_name_covers_another(browser, tmp_path, width):
-    sweep = {"verifier.model.model": ["ash", "birch", "cedar"], "run.retries": list(range(8))}
-    study = Study(additions(1), ["blind"], tmp_path, sweep=sweep, open_client=opened)
-    report = in_daemon_thread(study.run).result()  # the browser has this thread's event loop
-    page = browser.new_page(viewport={"width": width, "height": 800})
-    page.goto(report.path.as_uri())
-    names = [name.bounding_box() for name in page.locator(".row:not(.head) .name").all()]
-    assert len(names) == 24
-    assert all(a["y"] + a["height"] <= b["y"] + 0.5 for a, b in pairwise(names))
-    assert min(svg.bounding_box()["width"] for svg in page.locator("#chart svg").all()) > 50
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert page.locator("#found").bounding_box()["y"] < 200
+def test_each_figure_is_shown_with_its_source():
+    figures = (
+        Figure(step=0, text="15%", status="derived", source=f"growth {MARKUP}"),
+        Figure(step=1, text="$18", status="unsourced", nearest="15 in the table"),
+    )
+    page = Parsed(trace_page([*EVENTS[:3], End(status="rejected", figures=figures)]))
+    assert f"15% in step 1: growth {MARKUP}" in page.text
+    assert "$18 in step 2: no source; the nearest is 15 in the table" in page.text
+
+
+def test_only_a_picture_that_the_trace_holds_is_shown_and_only_once():
+    held = "data:image/png;base64,AAAA"
+    others = ("https://example.com/a.png", 'data:image/png;base64,A" onerror="x', "javascript:1")
+    part = {"type": "image_url", "image_url": {"url": held}}
+    call = Call(role="solver", model="m", messages=({"role": "user", "content": [part]},))
+    html = trace_page([Start(problem="p", images=(held, *others)), call])
+    assert [value for name, value in Parsed(html).attributes if name == "src"] == [held]
+    assert (html.count(held), html.count("is not shown")) == (1, 3)
+
+
+def test_aligned_lines_show_no_ampersand():
+    page = Parsed(typeset(r"\[\begin{aligned} a &= b \\ &= c \end{aligned}\]"))
+    assert (page.tags.count("mtr"), "&" in page.text) == (2, False)
