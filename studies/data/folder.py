@@ -17,7 +17,6 @@ from thinkpause.events import Event, Start
 from thinkpause.models.cache import digest
 from thinkpause.orchestration.trace import read_trace, write_trace
 from thinkpause.storage import require_version, write_atomically
-from thinkpause.studies.data.manifest import ArmRecord as ArmRecord
 from thinkpause.studies.data.manifest import Manifest, differences
 from thinkpause.studies.data.migration import manifest_of_today, result_of_today
 from thinkpause.studies.data.problems import Problem
@@ -148,7 +147,7 @@ class Folder:
         for key, result in self.results.items():
             problem = self.problems[key[0]]
             if everything or problem.answer != result.expected:
-                result = result.graded(problem.answer)
+                result = result.graded(problem)
             self.results[key] = result.model_copy(update={"columns": problem.columns})
         self.save_results()
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Annotated, Any, Self
 
 from pydantic import Field
@@ -225,7 +226,9 @@ class Result(Record):
     def total(self) -> Usage:
         return sum(self.usage.values(), Usage())
 
-    def graded(self, expected: str) -> Self:
+    def graded(self, problem: Problem) -> Self:
+        expected = problem.answer
+        is_gold = partial(matches, self.task, expected, problem=problem.text)
         if self.error is not None:
             return self.model_copy(update={"expected": expected})
         right: bool | None = False
@@ -235,17 +238,17 @@ class Result(Record):
         elif self.task == "environment":
             right = (self.score or 0) >= 1
         elif self.answer is not None:
-            right = matches(self.task, expected, self.answer)
+            right = is_gold(self.answer)
         update = {"expected": expected, "correct": bool(right), "unreadable": right is None}
         if self.task == "hotpotqa":
             update["score"] = word_f1(expected, self.answer or "")
         if self.first:
             began_right = right
             if (answer := self.first.answer) != self.answer:
-                began_right = answer is not None and matches(self.task, expected, answer)
+                began_right = answer is not None and is_gold(answer)
             update["first"] = self.first.model_copy(update={"correct": bool(began_right)})
         given = dict.fromkeys(vote.answer for vote in self.support.votes) if self.support else ()
-        good = tuple(answer for answer in given if matches(self.task, expected, answer))
+        good = tuple(answer for answer in given if is_gold(answer))
         marked = (each.model_copy(update={"correct": each.answer in good}) for each in self.samples)
         update |= {"right_answers": good, "samples": tuple(marked)}
         return self.model_copy(update=update | {"grading": GRADING})

@@ -54,10 +54,10 @@ def label_in(text: str) -> str | None:
     return named[0] if len(named) == 1 and re.match(_LABELS[named[0]], said) else None
 
 
-def matches(task: Task, expected: str, given: str) -> bool | None:
+def matches(task: Task, expected: str, given: str, problem: str = "") -> bool | None:
     """Whether two answers are the same. None if one can't be read."""
     if task == "maths":
-        return grade(expected, given)
+        return grade(expected, given, problem)
     if task == "fever":
         label = label_in(given)
         return None if label is None else label == label_in(expected)

@@ -138,7 +138,7 @@ class Worker:
             if isinstance(failure, InputError) or _on_disk(failure):
                 raise failure
             update |= {"status": "model_error", "error": redact(str(failure) or repr(failure))}
-        graded = await asyncio.to_thread(result.model_copy(update=update).graded, problem.answer)
+        graded = await asyncio.to_thread(result.model_copy(update=update).graded, problem)
         return graded, attempt.traces, unverified
 
 
