@@ -5,7 +5,7 @@ import inspect
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing, suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -20,8 +20,9 @@ from thinkpause.errors import InputError, ModelError
 from thinkpause.events import Call, Note, Usage
 from thinkpause.models.base import Chunk, ModelClient, Reply, is_scripted, label_of
 from thinkpause.models.losses import CountedPrompt, dropped_settings
+from thinkpause.models.preparation import working_seconds
 from thinkpause.models.tokens import estimate, estimate_prompt
-from thinkpause.models.wire import to_wire
+from thinkpause.models.wire import text_of, to_wire
 from thinkpause.redaction import redact, remember, secrets_in
 
 Speaker = ChatCompletionClient | ChatAgent | Callable[[Case], Awaitable[Any]] | Callable[[], Any]
@@ -30,6 +31,15 @@ Speaker = ChatCompletionClient | ChatAgent | Callable[[Case], Awaitable[Any]] | 
 _SOURCES = {"assistant": "solver", "system": "instructions"}
 # An agent that several runs share answers them one at a time.
 _turns: WeakKeyDictionary[ChatAgent, asyncio.Lock] = WeakKeyDictionary()
+
+
+@dataclass
+class _Remembered:
+    agents: dict["Responder", Any] = field(default_factory=dict)
+    """What each factory made for this run."""
+    notices: set[str] = field(default_factory=set)
+    prompts: dict[tuple[str, str], CountedPrompt] = field(default_factory=dict)
+    """The latest of each role and model."""
 
 
 def _is_async(function: object) -> bool:
@@ -77,6 +87,13 @@ class Responder:
         self.scripted = inner is not None and is_scripted(inner)
         self.embedded = isinstance(speaker, ModelClient) and speaker.embedded
 
+    def is_like(self, other: "Responder") -> bool:
+        """Whether both are one model, to which the same request would be the same attempt."""
+        ours, theirs = self.client, other.client
+        if isinstance(ours, ModelClient) and isinstance(theirs, ModelClient) and not self.scripted:
+            return ours.identity == theirs.identity
+        return self.speaker is other.speaker
+
     async def ask(
         self, role: str, messages: Sequence[LLMMessage], case: Case, **options: Any
     ) -> Any:
@@ -92,10 +109,10 @@ class Responder:
         """The agent or function for this run. A factory is called once for each run."""
         made = self.speaker
         if not isinstance(made, ChatAgent) and not _is_async(made):
-            key = f"agent {id(self)}"
-            if key not in case.memo:
-                case.memo[key] = self.speaker()
-            made = case.memo[key]
+            agents = case.memo.of(_Remembered).agents
+            if self not in agents:
+                agents[self] = self.speaker()
+            made = agents[self]
         if not isinstance(made, ChatAgent) and not _is_async(made):
             raise InputError(f"{self.label} is neither an async function nor a factory of agents")
         return made  # type: ignore[no-any-return]
@@ -151,7 +168,7 @@ class Exchange:
             elif isinstance(agent := self._responder.agent(self._case), ChatAgent):
                 await self._from_agent(agent)
             else:
-                prompt = "\n\n".join(message["content"] for message in self._prompt)
+                prompt = "\n\n".join(map(text_of, self._prompt))
                 self.value = await agent(replace(self._case, prompt=prompt))
                 self.text, self.finish = "" if self.value is None else str(self.value), "stop"
                 self._usage = RequestUsage(0, 0)
@@ -205,7 +222,7 @@ class Exchange:
     async def _from_agent(self, agent: ChatAgent) -> None:
         """The agent is sent the whole prompt and then rewound, so it keeps no retracted step."""
         messages = [
-            TextMessage(source=_SOURCES.get(part["role"], "user"), content=part["content"])
+            TextMessage(source=_SOURCES.get(part["role"], "user"), content=text_of(part))
             for part in self._prompt
         ]
         token = CancellationToken()
@@ -245,7 +262,8 @@ class Exchange:
             prompt_tokens=counts.prompt_tokens,
             completion_tokens=counts.completion_tokens,
             calls=1,
-            seconds=self._seconds or (self._ended or time.monotonic()) - self._began,
+            seconds=self._seconds
+            or working_seconds(self._responder.label, self._began, self._ended),
             estimated=self._estimated or self._usage is None,
         )
         calls = "".join(f"\n{call.name}({call.arguments})" for call in self.calls)
@@ -267,7 +285,7 @@ class Exchange:
             self._note_dropped_text(CountedPrompt(self._prompt, usage.prompt_tokens), expected)
 
     def _note_dropped_settings(self) -> None:
-        client, noted = self._responder.client, self._case.memo.setdefault("dropped", set())
+        client, noted = self._responder.client, self._case.memo.of(_Remembered).notices
         if not (isinstance(client, ModelClient) and self._sent):
             return
         for name in dropped_settings(client.identity, self._sent):
@@ -277,8 +295,8 @@ class Exchange:
                 self._case.log(Note(kind="dropped_setting", text=text))
 
     def _note_dropped_text(self, prompt: CountedPrompt, expected: int) -> None:
-        key = f"prompt of {self._role}"
-        earlier, self._case.memo[key] = self._case.memo.get(key), prompt
+        key, prompts = (self._role, self._responder.label), self._case.memo.of(_Remembered).prompts
+        earlier, prompts[key] = prompts.get(key), prompt
         if not self._responder.embedded and prompt.was_cut(earlier):
             text = (
                 f"{self._responder.label} counted {prompt.counted} prompt tokens of about "

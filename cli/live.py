@@ -22,14 +22,23 @@ from thinkpause.events import (
     Step,
     Summary,
 )
+from thinkpause.models.preparation import prepared
 
 _COLOURS = {"pass": "green", "fail": "red", "unchecked": "yellow", "error": "red"}
+_SUPPORT = {"confirmed": "green", "disputed": "red", "unconfirmed": "yellow"}
 _EVIDENCE = {
     "proof": "claims proved",
     "agreement": "an independent solution agrees",
     "review": "a review of the steps",
 }
-_TROUBLES = ("truncated_prompt", "incomplete_trace", "role_failed", "retry")
+_TROUBLES = (
+    "truncated_prompt",
+    "incomplete_trace",
+    "role_failed",
+    "attempt_failed",
+    "retry",
+    "stopped",
+)
 
 
 def _finding_of(review: Review) -> str:
@@ -141,6 +150,12 @@ class LiveView:
         show(verdict + plain(f"; {end.coverage}"), soft_wrap=True)
         if end.evidence:
             show(plain(f"Evidence: {', '.join(_EVIDENCE[kind] for kind in end.evidence)}"))
+        if end.status == "answered":
+            show(
+                plain("Support: ") + plain(end.support, _SUPPORT[end.support.state]), soft_wrap=True
+            )
+        for figure in end.figures:
+            show(plain(f"  {figure}", "red" if figure.faulty else "dim"), soft_wrap=True)
         if end.verdict == "pass" and not (
             end.coverage.steps_reviewed or "agreement" in end.evidence
         ):
@@ -157,3 +172,7 @@ class LiveView:
             table.caption, table.caption_justify = "~ is an estimate", "left"
         if end.usage:
             show(table)
+        for model, seconds in prepared().items():
+            show(
+                plain(f"Preparing {model} took {seconds:.0f} s, which the table leaves out.", "dim")
+            )

@@ -1,14 +1,9 @@
 """Options that several commands share."""
 
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
-
-if TYPE_CHECKING:
-    from thinkpause.settings import MethodName
-
-MethodKind = StrEnum("MethodKind", "work formalise suspicion review")
 
 
 def option(text: str, metavar: str | None = None, **more: Any) -> Any:
@@ -17,9 +12,17 @@ def option(text: str, metavar: str | None = None, **more: Any) -> Any:
 
 VerifierModel = Annotated[str | None, option("Default: the Solver's model.", "NAME")]
 VerifierBaseUrl = Annotated[str | None, option("The Verifier's own endpoint.", "URL")]
-Method = Annotated[MethodKind | None, option("How the Verifier's model checks. Default: work.")]
+Method = Annotated[
+    str | None,
+    option("work (default), formalise, suspicion, review, figures, or your own.", "NAME"),
+]
+Calibration = Annotated[Path | None, option("Give a confidence, by a fitted calibration.", "FILE")]
+Risk = Annotated[
+    float | None,
+    option("With a calibration: the accepted risk. Default: 0.1.", "P"),
+]
 Cache = Annotated[bool, typer.Option(help="Keep the model's replies, and use those that are kept.")]
 
 
-def method_name(method: MethodKind | None) -> "MethodName | None":
-    return cast("MethodName | None", method and method.value)
+def method_name(method: str | None) -> str | None:
+    return method

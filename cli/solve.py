@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from thinkpause.cli.options import Method, VerifierBaseUrl, VerifierModel, option
+from thinkpause.cli.options import Calibration, Method, Risk, VerifierBaseUrl, VerifierModel, option
 from thinkpause.errors import InputError
 
 if TYPE_CHECKING:
@@ -65,6 +65,8 @@ def solve_command(
     method: Method = None,
     thinking: Annotated[bool | None, option("Let the model think before it replies.")] = None,
     thinking_budget: Annotated[int | None, option("Tokens of thought.", "N", min=1)] = None,
+    calibration: Calibration = None,
+    risk: Risk = None,
 ) -> None:
     """Solve a problem, pausing to verify each step."""
     import asyncio
@@ -99,6 +101,8 @@ def solve_command(
             "context_tokens": context_tokens,
             "ladder": ladder and ladder.replace(",", " ").split(),
             "prefill": prefill,
+            "calibration": calibration and str(calibration),
+            "risk": risk,
         },
     }
     settings = _with_flags(load_config(config) if config else Config(), flags)

@@ -6,6 +6,11 @@ from .agents.solver.agent import Solver as Solver
 from .agents.solver.toolbox import ask_user as ask_user
 from .agents.summarizer.agent import Summarizer as Summarizer
 from .agents.verifier.agent import Verifier as Verifier
+from .agents.verifier.calibration import Calibration as Calibration
+from .agents.verifier.contracts import Decision as Decision
+from .agents.verifier.contracts import Evidence as Evidence
+from .agents.verifier.contracts import More as More
+from .agents.verifier.contracts import Parting as Parting
 from .checking.checker import check as check
 from .checking.figures.messages import check_messages as check_messages
 from .checking.grading import grade as grade
@@ -45,6 +50,7 @@ from .scenarios.harness.scenario import Scenario as Scenario
 from .settings import Config as Config
 from .settings import ModelSettings as ModelSettings
 from .settings import RunSettings as RunSettings
+from .studies.calibrating import calibrate as calibrate
 from .studies.data.generators import generate_problems as generate_problems
 from .studies.data.planting import plant_faults as plant_faults
 from .studies.data.problems import Problem as Problem
@@ -54,6 +60,7 @@ from .studies.reporting.report import load_report as load_report
 from .studies.running.study import Study as Study
 from .studies.running.study import regrade as regrade
 from .support import Support as Support
+from .support import Vote as Vote
 from .tools.environments import Environment as Environment
 from .tools.search import Documents as Documents
 from .tools.search import Wikipedia as Wikipedia

@@ -71,16 +71,16 @@ class Operation(Record):
     before: str = ""
 
 
-Evidence = Literal["proof", "agreement", "review"]
+Grounds = Literal["proof", "agreement", "review"]
 """What stands behind a pass: claims proved, an independent solution, or an opinion of the steps."""
 
 
 class Disagreement(Record):
-    """A doubt that stayed open. The Solver's answer stands."""
+    """Independent attempts reached other answers than the Solver's."""
 
     solver: str
     verifier: tuple[str, ...]
-    """The answers of its independent attempts."""
+    """The other answers, the best supported first."""
 
     def __str__(self) -> str:
         theirs = " and ".join(self.verifier)
@@ -97,10 +97,10 @@ class Review(Record):
     checked: tuple[int, ...] = ()
     """The steps in which it checked something."""
     scores: dict[int, float] = {}
-    """Out of 10, by step."""
+    """From 0 to 1, by step."""
     detail: str = ""
     """Why it failed, or a limit that it hit."""
-    evidence: Evidence | None = None
+    evidence: Grounds | None = None
     """For a pass."""
     disagreement: Disagreement | None = None
 
@@ -264,7 +264,7 @@ class End(Record):
     coverage: Coverage = Field(default_factory=Coverage)
     usage: dict[str, Usage] = {}
     """By role."""
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[Grounds, ...] = ()
     """What stands behind a `pass`."""
     disagreement: Disagreement | None = None
     support: Support = Field(default_factory=Support)

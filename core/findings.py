@@ -95,6 +95,8 @@ class StepReport(Record):
     """Limits that were hit, such as a time-out."""
     unjudged: tuple[Unjudged, ...] = ()
     """Each of the unchecked claims, with the reason."""
+    figures: tuple[Figure, ...] = ()
+    """Each figure that the step stated, with its source."""
 
 
 class LedgerEntry(Record):

@@ -12,14 +12,14 @@ from thinkpause.errors import InputError
 from thinkpause.settings import unknown
 
 
-def load(name: str, kind: str, built_in: Mapping[str, Any]) -> Any:
+def load(name: str, kind: str, built_in: Mapping[str, Any], noun: str = "") -> Any:
     """The object called `name`. Entry points are in the group `thinkpause.KIND`."""
     if name in built_in:
         return built_in[name]
     registered = _registered(kind, tuple(sys.path))
     if name not in registered.names and "." not in name and ":" not in name:
         known = [*built_in, *sorted(registered.names)] or ["a dotted path such as my_package.name"]
-        raise InputError(unknown(kind.removesuffix("s"), name, known))
+        raise InputError(unknown(noun or kind.removesuffix("s"), name, known))
     # An installed command doesn't look in the current folder, where a first plug-in usually is.
     look_in(os.getcwd())
     try:

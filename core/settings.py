@@ -4,23 +4,28 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from typing import Any, Literal, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from thinkpause.errors import InputError
 
 Rung = Literal["hint", "value", "patch"]
 Layers = Literal["symbolic", "model", "both"]
 View = Literal["all", "claims", "summary", "blind"]
-MethodName = Literal["work", "formalise", "suspicion", "review"]
+MethodName = str
 ProtocolName = Literal["text", "tools", "json", "operations", "prose"]
 When = Literal["start", "pause", "end"]
-_RULES = ["veto", "majority", "cost", "escalate"]
 
 
 class Settings(BaseModel):
     """Immutable settings in which a mistyped key is an error that suggests the right one."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -85,7 +90,7 @@ class ModelSettings(Settings):
     timeout: float = Field(120.0, gt=0)
     """Seconds of silence that count as a stall."""
     retries: int = Field(3, ge=0)
-    extra_body: dict[str, Any] = {}
+    extra_body: dict[str, Any] = Field({}, repr=False)
     """Further fields for every request."""
     thinking: bool | None = None
     """Whether it thinks before it replies. None is off for SmolLM3, and else the model's choice."""
@@ -139,13 +144,12 @@ class RunSettings(Settings):
     """Whether a Verifier makes its first independent attempt while the Solver writes."""
     debate_rounds: int = Field(0, ge=0, le=10)
     """How often, at a pause with an objection, the Solver answers and the verifiers rule again."""
-
-    @field_validator("rule")
-    @classmethod
-    def _known_rule(cls, rule: str) -> str:
-        if rule not in _RULES and "." not in rule and ":" not in rule:
-            raise ValueError(unknown("rule", rule, _RULES))
-        return rule
+    policy: str = "lead"
+    """What the evidence amounts to, and when to gather more: a short name or a dotted path."""
+    calibration: str | None = None
+    """A file that `study --calibrate` wrote. It gives each answer a confidence."""
+    risk: float | None = Field(None, gt=0, lt=1)
+    """With a calibration, the chance of a wrong answer at which attempts stop. None is 0.1."""
 
 
 class RoleConfig(Settings):
@@ -166,6 +170,8 @@ class SolverConfig(RoleConfig):
     """A folder for `search` and `lookup`."""
     examples: str | None = None
     examples_file: str | None = None
+    max_observation: int = Field(1000, gt=0)
+    """Characters of a tool's output that the Solver sees. The verifiers get the whole."""
 
 
 class VerifierConfig(RoleConfig):
@@ -175,14 +181,19 @@ class VerifierConfig(RoleConfig):
     trigger: str | None = None
     """Such as `every(3) | key_step & ambiguity`."""
     view: View = "all"
-    threshold: float = Field(8, ge=0, le=10)
+    threshold: float | None = Field(None, ge=0, le=10)
+    """A step that scores under it is objected to. None is 8 out of 10, or 0.5 out of 1."""
     cost: float = 1
     checks: tuple[str, ...] = ()
     formulas: tuple[str, ...] = ()
-    method: MethodName | None = None
-    """How its model looks for a fault. None is `work`, unless a setting of `review` is given."""
-    attempts: int = Field(5, ge=1, le=5)
-    """The most independent attempts, for `work` and `formalise`."""
+    method: str | None = None
+    """How it gathers evidence: a short name or a dotted path. None is `work`."""
+    options: dict[str, Any] = {}
+    """Further arguments for the method's class."""
+    attempts: int | None = Field(None, ge=1)
+    """The most independent attempts, for a method that solves. None is 7."""
+    locator: str = "numbers"
+    """How the step is found at which the Solver left those attempts."""
     subject: tuple[str, ...] = ()
     """Its model is asked only about problems that have one of these words."""
     tools: tuple[str, ...] = ()
@@ -191,7 +202,7 @@ class VerifierConfig(RoleConfig):
 
 class SummarizerConfig(RoleConfig):
     kind: Literal["model", "ledger", "window", "none"] | None = None
-    """None is `ledger` on the embedded model, and otherwise `model`."""
+    """None is `model` on an endpoint, and otherwise `ledger`."""
 
 
 class ExtraRoleConfig(RoleConfig):
@@ -205,7 +216,7 @@ class Config(Settings):
     run: RunSettings = Field(default_factory=RunSettings)
     solver: SolverConfig = Field(default_factory=SolverConfig)
     verifiers: tuple[VerifierConfig, ...] | None = None
-    """None is one Verifier: symbolic on SmolLM2, and otherwise both layers."""
+    """None is the usual Verifier: both layers, on a model that can solve."""
     summarizer: SummarizerConfig = Field(default_factory=SummarizerConfig)
     roles: tuple[ExtraRoleConfig, ...] = ()
     study: dict[str, Any] = {}

@@ -20,6 +20,10 @@ class Vote(Record):
     faults: int = 0
     """Errors that the checker found in its working."""
 
+    @property
+    def who(self) -> str:
+        return f"{self.role} ({self.model})" if self.model else self.role
+
 
 class Support(Record):
     """What else reached the answer. The verdict is about the steps, and says nothing of this."""

@@ -1,7 +1,7 @@
 """Builds a team from a `Config`, and a `Config` from a TOML file."""
 
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,11 @@ from thinkpause.agents.verifier.agent import Verifier
 from thinkpause.errors import InputError
 from thinkpause.events import Event
 from thinkpause.files.decoding import decode
-from thinkpause.models import catalogue, weights
 from thinkpause.models.clients import open_model
+from thinkpause.orchestration.endpoints import settings_of
 from thinkpause.orchestration.orchestrator import Orchestrator
 from thinkpause.orchestration.person import Person
+from thinkpause.orchestration.team import usual_summarizer, usual_verifier
 from thinkpause.settings import (
     Config,
     ExtraRoleConfig,
@@ -29,8 +30,7 @@ from thinkpause.settings import (
 )
 
 _SERVICES = ("wikipedia", "documents", "wolfram")
-_SAMPLING = {"temperature", "top_p", "seed"}
-_PATHS = ("prompt_file", "examples_file", "documents", "formulas")
+_PATHS = ("prompt_file", "examples_file", "documents", "formulas", "calibration")
 
 
 def _read(path: str | Path, what: str) -> str:
@@ -53,7 +53,7 @@ def load_config(path: str | Path) -> Config:
 
 def anchored(value: Any, folder: Path, key: str = "") -> Any:
     """A file's tables, with the paths in them taken from `folder`."""
-    if isinstance(value, dict) and key != "extra_body":
+    if isinstance(value, dict) and key not in ("extra_body", "options"):
         return {name: anchored(inner, folder, name) for name, inner in value.items()}
     if isinstance(value, list):
         return [anchored(inner, folder, key) for inner in value]
@@ -70,24 +70,20 @@ def build_team(
     trace: str | Path | None = None,
     on_event: Callable[[Event], None] | None = None,
     tools: Sequence[Any] = (),
+    verifiers: Sequence[Verifier] = (),
+    clients: Mapping[str, ChatCompletionClient] | None = None,
 ) -> Orchestrator:
     """The team that `config` describes. This imports the plug-ins that it names.
 
-    `tools` are given to the Solver beside those that `config` names.
+    `tools` and `verifiers` join those that `config` gives. `clients` gives a role its client, by
+    the role's name, and `open_client` opens the others'.
     """
-    build = _Builder(config, open_client)
+    build = _Builder(config, open_client, clients or {})
     solver = build.solver(tools)
-    # A Solver that is no model brings none for the other jobs, and a small one can't do them.
-    no_model = solver.responder.client is None and config.model.model is None
-    known = catalogue.find(solver.responder.label) if solver.responder.embedded else None
-    weak = no_model or (known is not None and not known[0].verifies)
-    verifiers = config.verifiers
-    if verifiers is None:
-        verifiers = (VerifierConfig(layers="symbolic" if weak else "both"),)
     return Orchestrator(
         solver=solver,
-        verifiers=[build.verifier(verifier) for verifier in verifiers],
-        summarizer=build.summarizer(no_model or solver.responder.embedded),
+        verifiers=[*build.verifiers(), *verifiers],
+        summarizer=build.summarizer(),
         roles=[build.role(role) for role in config.roles],
         person=person,
         settings=config.run,
@@ -96,31 +92,34 @@ def build_team(
     )
 
 
-def _embedded_instead(own: str | None, shared: str | None) -> bool:
-    """A role that names an embedded model is not sent to the endpoint of a team that doesn't."""
-    return bool(own and shared and catalogue.find(own) and not weights.is_embedded(shared))
-
-
 class _Builder:
     def __init__(
-        self, config: Config, open_client: Callable[[ModelSettings], ChatCompletionClient]
+        self,
+        config: Config,
+        open_client: Callable[[ModelSettings], ChatCompletionClient],
+        given: Mapping[str, ChatCompletionClient],
     ) -> None:
-        self._config, self._open = config, open_client
+        self._config, self._open, self._given = config, open_client, given
         self._clients: dict[str, ChatCompletionClient] = {}
 
-    def _client(self, role: RoleConfig) -> ChatCompletionClient:
+    def _client(self, role: RoleConfig, name: str) -> ChatCompletionClient:
         """Roles on one model share a client, and so what it learns about the endpoint."""
-        own = role.model.model_dump(exclude_unset=True) if role.model else {}
-        shared = self._config.model
-        if "base_url" not in own and _embedded_instead(own.get("model"), shared.model):
-            shared = ModelSettings(**shared.model_dump(include=_SAMPLING, exclude_unset=True))
-        settings = shared.merged(own)
+        if name in self._given:
+            return self._given[name]
+        settings = settings_of(self._config, role, name)
         if (key := settings.model_dump_json()) not in self._clients:
             self._clients[key] = self._open(settings)
         return self._clients[key]
 
-    def _speaker(self, role: RoleConfig) -> Any:
-        return plugins.load(role.agent, "agents", {}) if role.agent else self._client(role)
+    def _usual_client(self, name: str) -> ChatCompletionClient | None:
+        """For a role that names no model: that of `[model]`, or else the Solver's if it has one."""
+        config = self._config
+        if name in self._given or config.model.model:
+            return self._client(RoleConfig(), name)
+        return None if config.solver.agent else self._client(config.solver, "solver")
+
+    def _speaker(self, role: RoleConfig, name: str) -> Any:
+        return plugins.load(role.agent, "agents", {}) if role.agent else self._client(role, name)
 
     @staticmethod
     def _text(inline: str | None, file: str | None) -> str | None:
@@ -128,7 +127,7 @@ class _Builder:
 
     def solver(self, further: Sequence[Any]) -> Solver:
         chosen = self._config.solver
-        if isinstance(speaker := self._speaker(chosen), Solver):
+        if isinstance(speaker := self._speaker(chosen, "solver"), Solver):
             return speaker
         return Solver(
             speaker,
@@ -136,6 +135,7 @@ class _Builder:
             tools=[*(tool for name in chosen.tools for tool in self._tools(name)), *further],
             prompt=self._text(chosen.prompt, chosen.prompt_file),
             examples=self._text(chosen.examples, chosen.examples_file),
+            max_observation=chosen.max_observation,
         )
 
     def _tools(self, name: str) -> list[Any]:
@@ -161,42 +161,46 @@ class _Builder:
             raise InputError("the tool 'documents' needs a folder: set documents under [solver]")
         return Documents(folder)
 
-    def verifier(self, chosen: VerifierConfig) -> Verifier:
-        speaker = None if chosen.layers == "symbolic" else self._speaker(chosen)
+    def verifiers(self) -> list[Verifier]:
+        if self._config.verifiers is None:
+            given = self._given.get("verifier")
+            return [Verifier(given) if given else usual_verifier(self._usual_client("verifier"))]
+        made: dict[str, Verifier] = {}
+        for place, chosen in enumerate(self._config.verifiers, 1):
+            name = chosen.name or (chosen.agent or "verifier").replace(":", ".").rpartition(".")[2]
+            name = f"{name}_{place}" if name in made else name
+            made[name] = self._verifier(chosen, name)
+        return list(made.values())
+
+    def _verifier(self, chosen: VerifierConfig, name: str) -> Verifier:
+        speaker = None if chosen.layers == "symbolic" else self._speaker(chosen, name)
         if isinstance(speaker, Verifier):
             return speaker
         return Verifier(
             speaker,
-            layers=chosen.layers,
-            trigger=chosen.trigger,
-            view=chosen.view,
-            threshold=chosen.threshold,
-            cost=chosen.cost,
             checks=[plugins.load(name, "checks", {}) for name in chosen.checks],
-            formulas=chosen.formulas,
             prompt=self._text(chosen.prompt, chosen.prompt_file),
-            name=chosen.name,
-            method=None if speaker is None else chosen.method,
-            attempts=chosen.attempts,
-            subject=chosen.subject,
             tools=[tool for name in chosen.tools if speaker for tool in self._tools(name)],
+            **chosen.model_dump(exclude={"checks", "tools", *RoleConfig.model_fields}),
         )
 
-    def summarizer(self, modest: bool) -> Summarizer | None:
+    def summarizer(self) -> Summarizer | None:
         chosen = self._config.summarizer
-        kind = chosen.kind or ("model" if chosen.agent or chosen.model or not modest else "ledger")
-        if kind != "model":
-            return None if kind == "none" else Summarizer(window=kind == "window")
-        if isinstance(speaker := self._speaker(chosen), Summarizer):
-            return speaker
-        return Summarizer(speaker, prompt=self._text(chosen.prompt, chosen.prompt_file))
+        if chosen.kind not in (None, "model"):
+            return None if chosen.kind == "none" else Summarizer(window=chosen.kind == "window")
+        prompt = self._text(chosen.prompt, chosen.prompt_file)
+        if not (chosen.kind or chosen.agent or chosen.model or "summarizer" in self._given):
+            return usual_summarizer(self._usual_client("summarizer"), prompt)
+        speaker = self._speaker(chosen, "summarizer")
+        return speaker if isinstance(speaker, Summarizer) else Summarizer(speaker, prompt=prompt)
 
     def role(self, chosen: ExtraRoleConfig) -> Role:
         prompt = self._text(chosen.prompt, chosen.prompt_file)
+        name = (chosen.agent or "role").rpartition(".")[2]
         built_in = {"planner": Planner, "router": Router}
         found = plugins.load(chosen.agent, "agents", built_in) if chosen.agent else None
         if isinstance(found, type) and issubclass(found, Role):
-            return found(self._client(chosen), **({"prompt": prompt} if prompt else {}))  # type: ignore[arg-type]
+            return found(self._client(chosen, name), **({"prompt": prompt} if prompt else {}))  # type: ignore[arg-type]
         if isinstance(found, Role):
             return found
-        return Role(found or self._client(chosen), when=chosen.when, prompt=prompt or "")
+        return Role(found or self._client(chosen, name), when=chosen.when, prompt=prompt or "")

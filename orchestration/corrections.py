@@ -1,5 +1,7 @@
 """Acts on a verdict: repairs a fault, passes on a warning, hears a dispute or a person."""
 
+from collections.abc import Sequence
+
 from thinkpause.agents.solver.replies import Remark
 from thinkpause.errors import InputError
 from thinkpause.events import Feedback, Intervention, Note, Pause, Retraction, Step
@@ -23,8 +25,11 @@ class Corrections:
         """Retract from the first fault, and tell the Solver why or write the mended step."""
         state, steps, fault = self._state, self._state.transcript.steps, pause.findings[0]
         faulty = steps[fault.step]
-        may_dispute = fault.disputable and (
-            fault.basis != "opinion" or fault.step not in self._disputed
+        outvoted = any(r.disagreement and fault in r.findings for r in pause.reviews)
+        may_dispute = (
+            fault.disputable
+            and not outvoted
+            and (fault.basis != "opinion" or fault.step not in self._disputed)
         )
         remedy = self._ladder.remedy(fault, faulty, may_dispute)
         if remedy is None or (state.limits.closing and not remedy.patch):
@@ -119,6 +124,21 @@ class Corrections:
         if start < len(self._state.transcript.steps):
             self._state.retract(Retraction(step=start, reason="user"))
         self._state.queue.extend(steps)
+
+    def place(self, texts: Sequence[str]) -> None:
+        """Queue the Solver's opening steps as they are given. Only the last can be an answer."""
+        state, steps = self._state, []
+        for text in texts:
+            moves = [
+                m for m in state.members.solver.parse(text, state.case()) if isinstance(m, Step)
+            ]
+            acts = len(moves) == 1 and (moves[0].action or moves[0].operation)
+            steps.append(moves[0].model_copy(update={"lead": "\n"}) if acts else Step(text=text))
+            answer = moves[-1].answer if moves else None
+        if steps and answer is not None:
+            steps[-1] = steps[-1].model_copy(update={"answer": answer})
+        state.queue.extend(steps)
+        state.interrupted = True
 
     def write(self, text: str, author: str) -> None:
         """Queue steps that someone wrote in the Solver's place."""

@@ -1,17 +1,16 @@
 """Sums up a run: its verdict, and how much that verdict covers."""
 
-from collections.abc import Sequence
+from thinkpause.events import Coverage, End, Grounds, Status
+from thinkpause.findings import Verdict
+from thinkpause.orchestration.panel import RunPanel
+from thinkpause.orchestration.state import State
+from thinkpause.support import Support
 
-from thinkpause.events import Coverage, End, Evidence, Status
-from thinkpause.findings import StepReport, Verdict
-from thinkpause.transcript import Transcript
 
-
-def ending(
-    transcript: Transcript, reports: Sequence[StepReport], status: Status, detail: str, failure: str
-) -> End:
-    """`reports` are those that a verifier used. `failure` is that of a further role."""
-    steps = transcript.steps
+def ending(state: State, panel: RunPanel, status: Status, detail: str, failure: str) -> End:
+    """An answer comes with a `detail` if it is in doubt. `failure` is that of a further role."""
+    transcript, steps = state.transcript, state.transcript.steps
+    reports = state.checker.reports if panel.proves else []
     last = transcript.pauses[-1] if transcript.pauses else None
     coverage = Coverage(
         steps=len(steps),
@@ -24,22 +23,22 @@ def ending(
         failure = "; ".join(review.detail for review in last.reviews if review.verdict == "error")
     reviews = last.reviews if last and status == "answered" else ()
     disagreement = next((review.disagreement for review in reviews if review.disagreement), None)
-    found: dict[Evidence, object] = {
+    found: dict[Grounds, object] = {
         "proof": coverage.steps_checked,
         "agreement": any(review.evidence == "agreement" for review in reviews),
         "review": coverage.steps_reviewed,
     }
     evidence = tuple(kind for kind, present in found.items() if present)
     verdict: Verdict = "unchecked"
-    if status != "answered" and last and last.verdict == "fail":
+    if last and last.verdict == "fail" and not (status == "answered" and transcript.overruled):
         verdict = "fail"
     elif failure:
         verdict, detail = "error", detail or failure
     elif status == "answered" and transcript.overruled:
         detail = f"the user overruled an objection to step {min(transcript.overruled) + 1}"
     elif disagreement and last and last.verdict != "pass":
-        detail = str(disagreement)
-    elif status == "answered" and evidence:
+        detail = detail or str(disagreement)
+    elif status == "answered" and evidence and not detail:
         verdict = "pass"
     return End(
         status=status,
@@ -50,4 +49,6 @@ def ending(
         usage=dict(transcript.usage),
         evidence=evidence if verdict == "pass" else (),
         disagreement=disagreement,
+        support=panel.support if status == "answered" else Support(votes=tuple(panel.ballot.votes)),
+        figures=state.checker.figures if panel.proves else (),
     )

@@ -17,6 +17,10 @@ class Stop(Exception):
         self.status, self.detail = status, detail
 
 
+class Refusal(Stop):
+    """The user has chosen that no answer stands when a verifier fails."""
+
+
 class Limits:
     """Counts steps, tokens, fruitless turns and failed calls. A resumed run counts afresh."""
 
@@ -32,10 +36,14 @@ class Limits:
         usage = self._transcript.usage.values()
         return sum(used.prompt_tokens + used.completion_tokens for used in usage)
 
-    def stop_at_cap(self) -> None:
+    @property
+    def out_of_tokens(self) -> bool:
         cap = self._settings.max_tokens
-        if cap is not None and self._tokens() - self._tokens_before >= cap:
-            raise Stop("budget", f"the run used its {cap} tokens")
+        return cap is not None and self._tokens() - self._tokens_before >= cap
+
+    def stop_at_cap(self) -> None:
+        if self.out_of_tokens:
+            raise Stop("budget", f"the run used its {self._settings.max_tokens} tokens")
         if self.idle >= _MOST_IDLE_TURNS and not self.closing:
             raise Stop("loop", f"the Solver gave no usable step in {self.idle} replies")
         if self.closing:

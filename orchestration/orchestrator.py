@@ -3,9 +3,8 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from contextlib import aclosing
-from copy import copy
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from autogen_agentchat.base import Team
 from autogen_agentchat.messages import BaseChatMessage, TextMessage
@@ -14,39 +13,34 @@ from autogen_core.models import ChatCompletionClient
 
 from thinkpause.agents.built_in_agent import NO_COMPONENT
 from thinkpause.agents.prompting import joined
-from thinkpause.agents.responder import Responder, Speaker
+from thinkpause.agents.responder import Speaker
 from thinkpause.agents.roles import Role
 from thinkpause.agents.solver.agent import Solver
-from thinkpause.agents.summarizer.agent import Summarizer
 from thinkpause.agents.verifier.agent import Verifier
+from thinkpause.agents.verifier.given import GivenWork, VerifierResult
+from thinkpause.agents.verifier.panel import Panel
 from thinkpause.errors import InputError
 from thinkpause.events import Event, Found, Intervention, Note, Pause, Start
 from thinkpause.models.base import ModelClient
 from thinkpause.models.clients import open_model
-from thinkpause.orchestration import rules
 from thinkpause.orchestration import trace as traces
 from thinkpause.orchestration.corrections import check_intervention
-from thinkpause.orchestration.panel import layers_of
 from thinkpause.orchestration.person import Person
 from thinkpause.orchestration.result import Message, RunResult, message_of, result_of
 from thinkpause.orchestration.run import Run
-from thinkpause.orchestration.state import Members
+from thinkpause.orchestration.team import SummarizerChoice, assemble
 from thinkpause.settings import RunSettings
 from thinkpause.transcript import Transcript
 
 Task = str | BaseChatMessage | Sequence[BaseChatMessage] | None
-
-# Measured on the embedded model; see docs/results.md.
-_EMBEDDED = {"prefill": True, "ladder": ("patch",), "warnings": False, "max_steps": 40}
-_SLOW_VERIFIER_SECONDS = 3600
 
 
 class Orchestrator(Team):
     """Runs a Solver, pauses it for the verifiers, and goes back to the last good step.
 
     `model_client` is the Solver's model; with neither it nor `solver`, the embedded one is used.
-    `verifiers` defaults to the symbolic Verifier, and `summarizer` to the ledger's summary.
-    Any `RunSettings` field can also be given by name, and `rule` may be a function of the reviews.
+    The Verifier and the Summarizer default to the Solver's model, where it is fit for their jobs.
+    Any `RunSettings` field can also be given by name, and `rule` and `policy` may be objects.
     Runs on one Orchestrator share no state.
     """
 
@@ -56,7 +50,7 @@ class Orchestrator(Team):
         verifiers: Sequence[Verifier | Speaker] | None = None,
         *,
         solver: Solver | Speaker | None = None,
-        summarizer: Summarizer | Speaker | Literal["ledger"] | None = "ledger",
+        summarizer: SummarizerChoice = "usual",
         roles: Sequence[Role | Speaker] = (),
         person: Person | None = None,
         settings: RunSettings | None = None,
@@ -67,30 +61,8 @@ class Orchestrator(Team):
     ) -> None:
         if not isinstance(solver, Solver):
             solver = Solver(solver or model_client or open_model())
-        if callable(rule := changes.get("rule")):
-            own = getattr(rule, "__qualname__", type(rule).__name__)
-            changes["rule"] = f"{getattr(rule, '__module__', '')}.{own}"
-        settings = (settings or RunSettings()).merged(changes)
-        if solver.responder.embedded:
-            settings = RunSettings.parse(_EMBEDDED).merged(settings.model_dump(exclude_unset=True))
-        if isinstance(summarizer, str):
-            if summarizer != "ledger":
-                raise InputError("summarizer should be a Summarizer, an agent, 'ledger' or None")
-            summarizer = Summarizer()
-        elif summarizer is not None and not isinstance(summarizer, Summarizer):
-            summarizer = Summarizer(summarizer)
-        self._verifiers = _named([Verifier()] if verifiers is None else verifiers)
-        if any(map(_solves_on_the_cpu, self._verifiers)):
-            patient = RunSettings(role_timeout=_SLOW_VERIFIER_SECONDS)
-            settings = patient.merged(settings.model_dump(exclude_unset=True))
-        self._members = Members(
-            solver=solver,
-            layers=layers_of(self._verifiers),
-            summarizer=summarizer,
-            roles=[role if isinstance(role, Role) else Role(role) for role in roles],
-            person=person,
-            settings=settings,
-            rule=rule if callable(rule) else rules.named(settings.rule),
+        self._members = assemble(
+            solver, verifiers, summarizer, roles, person, settings or RunSettings(), changes
         )
         self._name, self._trace, self._on_event = name, trace, on_event
         self._runs: set[Run] = set()
@@ -115,15 +87,15 @@ class Orchestrator(Team):
         task: Task = None,
         cancellation_token: CancellationToken | None = None,
         output_task_messages: bool = True,
-        opening: str | None = None,
+        opening: str | Sequence[str] | None = None,
         intervention: Intervention | None = None,
         background: str = "",
     ) -> RunResult:
         """Solve `task`, or with none go on with the latest or the loaded run.
 
-        `opening` is taken as the start of the Solver's first reply. `intervention` is made
-        first, which forks a loaded run at a step or answers its question. `background` is shown to
-        the models beside the problem, and the checker doesn't read it.
+        `opening` is taken as the start of the Solver's first reply, as text or as its steps.
+        `intervention` is made first, which forks a loaded run at a step or answers its question.
+        `background` is what was said before the problem.
         """
         stream = self.run_stream(
             task=task,
@@ -142,7 +114,7 @@ class Orchestrator(Team):
         task: Task = None,
         cancellation_token: CancellationToken | None = None,
         output_task_messages: bool = True,
-        opening: str | None = None,
+        opening: str | Sequence[str] | None = None,
         intervention: Intervention | None = None,
         background: str = "",
     ) -> AsyncGenerator[Message | RunResult, None]:
@@ -166,7 +138,7 @@ class Orchestrator(Team):
         *,
         task: Task = None,
         cancellation_token: CancellationToken | None = None,
-        opening: str | None = None,
+        opening: str | Sequence[str] | None = None,
         intervention: Intervention | None = None,
         background: str = "",
     ) -> AsyncGenerator[Event | Found, None]:
@@ -182,6 +154,23 @@ class Orchestrator(Team):
                 for finding in event.findings if isinstance(event, Pause) else ():
                     yield Found(finding=finding)
 
+    async def check(
+        self, problem: str, steps: Sequence[str] | str, background: str = ""
+    ) -> VerifierResult:
+        """What this team's verifiers make of a given solution. The Solver is not asked."""
+        return await self._given().solution(problem, steps, background)
+
+    async def check_messages(self, messages: Sequence[Any], start: int = 0) -> VerifierResult:
+        """What they make of the assistant's messages from the index `start` on."""
+        return await self._given().conversation(messages, start)
+
+    def _given(self) -> GivenWork:
+        members = self._members
+        panel = Panel(members.seats, members.policy, members.settings)
+        if members.settings.calibration:  # it holds only for work of the Solver's model
+            panel.author = members.solver.responder.label
+        return GivenWork(panel, members.checks, members.formulas)
+
     def _transcript(self, asked: Sequence[BaseChatMessage], background: str) -> Transcript:
         transcript = Transcript(() if asked else self._latest)
         if asked:
@@ -194,7 +183,7 @@ class Orchestrator(Team):
         self,
         transcript: Transcript,
         cancellation_token: CancellationToken | None,
-        opening: str | None,
+        opening: str | Sequence[str] | None,
         intervention: Intervention | None,
     ) -> AsyncGenerator[Event, None]:
         if intervention:
@@ -245,26 +234,22 @@ class Orchestrator(Team):
             transcript.listeners.append(self._on_event)
         return writer
 
-    def _responders(self) -> dict[str, Responder]:
-        members = self._members
-        roles: list[Any] = [members.solver, *self._verifiers, members.summarizer, *members.roles]
-        return {role.name: role.responder for role in roles if role and role.responder}
-
     def _start(self, transcript: Transcript) -> Start:
-        responders, layers = self._responders(), self._members.layers
+        responders = self._members.responders
         settings = self.settings.model_dump(mode="json") | {
             "protocol": self._members.solver.protocol.name,
             "summarizer": self._members.summarizer is not None,
             "verifiers": [
                 {
-                    "name": layer.verifier.name,
-                    "layer": layer.kind,
-                    "trigger": layer.trigger.name,
-                    "view": layer.verifier.view,
-                    "threshold": layer.verifier.threshold,
-                    "method": layer.verifier.method if layer.kind == "model" else None,
+                    "name": seat.name,
+                    "layer": seat.layer,
+                    "trigger": repr(seat.trigger),
+                    "view": seat.view,
+                    "threshold": seat.threshold,
+                    "method": type(seat.method).__name__.lower() if seat.layer == "model" else None,
+                    "attempts": seat.attempts if seat.solves else None,
                 }
-                for layer in layers
+                for seat in self._members.seats
             ],
             "models": {
                 role: responder.client.identity
@@ -301,7 +286,7 @@ class Orchestrator(Team):
 
     async def close(self) -> None:
         """Close the connections of our own model clients. They reopen if they are used again."""
-        for responder in self._responders().values():
+        for responder in self._members.responders.values():
             if isinstance(responder.client, ModelClient):
                 await responder.client.close()
 
@@ -330,21 +315,3 @@ def _task_messages(task: Task) -> Sequence[BaseChatMessage]:
     if isinstance(task, str):
         return [TextMessage(source="user", content=task)]
     return [task] if isinstance(task, BaseChatMessage) else task or []
-
-
-def _solves_on_the_cpu(verifier: Verifier) -> bool:
-    """Three solutions, on an engine that a study's other runs share, can take half an hour."""
-    embedded = verifier.responder is not None and verifier.responder.embedded
-    return embedded and verifier.method in ("work", "formalise")
-
-
-def _named(given: Sequence[Verifier | Speaker]) -> list[Verifier]:
-    """Verifiers with names that differ, since reviews and usage are filed by name."""
-    named: dict[str, Verifier] = {}
-    for entry in given:
-        verifier = entry if isinstance(entry, Verifier) else Verifier(entry)
-        if verifier.name in named:
-            verifier = copy(verifier)
-            verifier._name = f"{verifier.name}_{len(named) + 1}"
-        named[verifier.name] = verifier
-    return list(named.values())

@@ -13,8 +13,8 @@ from thinkpause.events import (
     Disagreement,
     End,
     Event,
-    Evidence,
     Feedback,
+    Grounds,
     Intervention,
     Note,
     Pause,
@@ -25,6 +25,7 @@ from thinkpause.events import (
     Summary,
     Usage,
 )
+from thinkpause.figures import Figure
 from thinkpause.findings import Verdict
 from thinkpause.redaction import printable
 from thinkpause.support import Support
@@ -53,21 +54,23 @@ class RunResult(TaskResult):
     scripted: bool
     """True when any reply came from a script, not a model."""
     events: list[Event] = Field(repr=False)
-    evidence: tuple[Evidence, ...] = ()
+    evidence: tuple[Grounds, ...] = ()
     """What stands behind a `pass`: `proof`, `agreement`, `review`."""
     disagreement: Disagreement | None = None
     """Both sides' answers, where the Verifier's doubt stayed open."""
     support: Support = Field(default_factory=Support)
     """What else reached the answer."""
+    figures: tuple[Figure, ...] = ()
+    """Each figure of the standing steps, with its source."""
 
     @property
     def exit_status(self) -> int:
-        """3 if a model or a role failed, 2 if the trace is incomplete, 1 with no answer, else 0."""
+        """3 if a model or a role failed, 2 if the trace is incomplete, 1 if unmended, else 0."""
         if self.status == "model_error" or self.verdict == "error":
             return 3
         if any(isinstance(event, Note) and event.kind == "trace_failed" for event in self.events):
             return 2
-        return 0 if self.status == "answered" else 1
+        return 0 if self.status == "answered" and self.verdict != "fail" else 1
 
 
 def result_of(transcript: Transcript, messages: Sequence[Message]) -> RunResult:
@@ -93,6 +96,7 @@ def result_of(transcript: Transcript, messages: Sequence[Message]) -> RunResult:
         evidence=end.evidence,
         disagreement=end.disagreement,
         support=end.support,
+        figures=end.figures,
     )
 
 
@@ -130,9 +134,15 @@ def _last_word(end: End, team: str) -> TextMessage:
     )
     total = sum(end.usage.values(), Usage())
     lines = [outcome, end.detail, f"Verdict: {end.verdict}; {end.coverage}"]
+    lines += [f"Support: {end.support}"] * (end.status == "answered")
     return TextMessage(
         source=team,
         content=printable("\n".join(filter(None, lines))),
         models_usage=RequestUsage(total.prompt_tokens, total.completion_tokens),
-        metadata={"event": "end", "status": end.status, "verdict": end.verdict},
+        metadata={
+            "event": "end",
+            "status": end.status,
+            "verdict": end.verdict,
+            "support": end.support.state,
+        },
     )

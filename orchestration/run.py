@@ -1,22 +1,25 @@
 """One run: take a step, pause, repair, and go on. `_loop` and `_pause` are the whole of it."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
 from thinkpause.agents.case import Case
 from thinkpause.agents.prompting import briefing, built_in
 from thinkpause.agents.solver.replies import Remark, split_reasoning
-from thinkpause.agents.verifier.agent import self_contained
+from thinkpause.agents.verifier.panel import self_contained
 from thinkpause.agents.verifier.views import render
 from thinkpause.checking.grading import final_answer
 from thinkpause.errors import ModelError
 from thinkpause.events import End, Feedback, Intervention, Note, Pause, Status, Step
+from thinkpause.orchestration.answers import Answers
 from thinkpause.orchestration.corrections import Corrections
 from thinkpause.orchestration.ending import ending
-from thinkpause.orchestration.limits import Stop
-from thinkpause.orchestration.panel import Panel
-from thinkpause.orchestration.state import Members, State
+from thinkpause.orchestration.limits import Refusal, Stop
+from thinkpause.orchestration.panel import RunPanel
+from thinkpause.orchestration.state import State
+from thinkpause.orchestration.team import Members
 from thinkpause.orchestration.turns import Turns
 from thinkpause.settings import When
 from thinkpause.transcript import Transcript
@@ -28,14 +31,8 @@ class Run:
     def __init__(self, members: Members, transcript: Transcript) -> None:
         self.state = State(members, transcript)
         self.turns, self.corrections = Turns(self.state), Corrections(self.state)
-        self.panel = Panel(
-            members.layers,
-            members.rule,
-            transcript,
-            members.settings,
-            self.state.waived,
-            self._defend,
-        )
+        self.panel = RunPanel(self.state, self._defend)
+        self.answers = Answers(self.state, self.panel)
         self.running = asyncio.Event()
         """Cleared to hold the run between steps."""
         self.running.set()
@@ -45,23 +42,29 @@ class Run:
         """Ends only by raising `Stop`. Leaving a reply's moves stops that reply."""
         while True:
             await self.running.wait()
+            answered = False
             async with aclosing(self.turns.moves()) as moves:
                 async for move in moves:
                     await self.running.wait()
                     if isinstance(move, Step):
                         await self.turns.take(move)
+                        # The reply is closed first, so that the policy knows its length.
+                        if answered := move.answer is not None:
+                            break
                     elif not self._asks_pause(move):
                         continue
                     if not await self._pause():
                         self.state.interrupted = True
                         break
+            if answered and not await self._pause():
+                self.state.interrupted = True
 
     async def _pause(self) -> bool:
         """Verify, if a trigger fires. False when the rest of the reply must be dropped."""
         state = self.state
         await state.checker.follow(state.transcript.steps)
         case, state.requested = state.case(), False
-        if pause := await self.panel.pause(case, state.checker.failures):
+        if pause := await self.panel.pause(case):
             state.log(pause)
             if pause.verdict == "fail" or not state.queue:
                 state.dispute = ""  # it is heard for as long as the restored steps keep coming
@@ -70,11 +73,12 @@ class Run:
                 if change and not self.corrections.intervene(change, pause):
                     return False
             if pause.verdict == "fail":
-                self.corrections.repair(pause)
+                if not self.answers.doubted(pause):
+                    self.corrections.repair(pause)
                 return False
             if pause.verdict == "error":
                 self._on_error(pause, case.final)
-            if self.corrections.warn(pause):
+            if not self.answers.adopted and self.corrections.warn(pause):
                 return False
         if case.final:
             await self._hear("end")
@@ -112,9 +116,9 @@ class Run:
     def _on_error(self, pause: Pause, final: bool) -> None:
         cause = "; ".join(review.detail for review in pause.reviews if review.verdict == "error")
         if self.state.settings.on_error == "stop":
-            raise Stop("model_error", cause)
+            raise Refusal("model_error", cause)
         if self.state.settings.on_error == "reject" and final:
-            raise Stop("rejected", cause)
+            raise Refusal("rejected", cause)
 
     async def _hear(self, when: When) -> bool:
         """Let the further roles speak. True if the Solver has something new to read."""
@@ -128,7 +132,7 @@ class Run:
                 state.log(Note(kind="role_failed", text=self._failure))
                 if state.settings.on_error != "accept":
                     stop = state.settings.on_error == "stop"
-                    raise Stop("model_error" if stop else "rejected", self._failure) from None
+                    raise Refusal("model_error" if stop else "rejected", self._failure) from None
                 continue
             if role.answers and when == "start" and final_answer(text):
                 self.corrections.write(text, role.name)
@@ -140,7 +144,9 @@ class Run:
                 spoke = True
         return spoke
 
-    async def _begin(self, opening: str | None, change: Intervention | None) -> None:
+    async def _begin(
+        self, opening: str | Sequence[str] | None, change: Intervention | None
+    ) -> None:
         state, steps = self.state, self.state.transcript.steps
         await state.checker.follow(steps)
         state.interrupted = any(isinstance(e, End | Step) for e in state.transcript.events)
@@ -149,8 +155,11 @@ class Run:
                 text = f"{background}\n\nNow: {state.transcript.problem}"
                 state.log(Feedback(kind="advice", text=text, source="conversation"))
             await self._hear("start")
-        if opening:
+        if opening and isinstance(opening, str):
             self.corrections.write(opening, "solver")
+        elif opening:
+            self.corrections.place(opening)
+        self.panel.recall(state.transcript.pauses)
         objection = state.transcript.objection
         if change and not self.corrections.intervene(change, objection):
             return
@@ -161,11 +170,32 @@ class Run:
         elif steps and steps[-1].answer is not None:
             state.queue.append(Remark("verify"))
 
-    async def finish(self, opening: str | None, change: Intervention | None) -> None:
+    async def finish(
+        self, opening: str | Sequence[str] | None, change: Intervention | None
+    ) -> None:
         """Run to the end, and record how it ended."""
         state = self.state
         status: Status = "cancelled"
         detail = "the run was cancelled"
+        try:
+            stop = await self._until_stopped(opening, change)
+            await self.panel.ballot.close()
+            if not isinstance(stop, Refusal) and await self.answers.save(stop):
+                stop = Stop("answered", self.answers.doubt)
+            status, detail = stop.status, stop.detail
+        except Exception as error:
+            detail = f"stopped by {type(error).__name__}: {error}"
+            raise
+        finally:
+            try:
+                await self.panel.ballot.close()
+            finally:
+                state.log(ending(state, self.panel, status, detail, self._failure))
+
+    async def _until_stopped(
+        self, opening: str | Sequence[str] | None, change: Intervention | None
+    ) -> Stop:
+        state = self.state
         clock = asyncio.timeout(state.settings.max_seconds)
         try:
             async with clock:
@@ -175,17 +205,10 @@ class Run:
                     self.panel.begin(state.case())
                 await self._loop()
         except Stop as stop:
-            status, detail = stop.status, stop.detail
+            return stop
         except ModelError as error:
-            status, detail = "model_error", str(error)
-        except Exception as error:
+            return Stop("model_error", str(error))
+        except Exception:
             if not clock.expired():
-                detail = f"stopped by {type(error).__name__}: {error}"
                 raise
-            status, detail = "budget", f"the run used its {state.settings.max_seconds:g} s"
-        finally:
-            reports = state.checker.reports if self.panel.proves else []
-            try:
-                await self.panel.close()
-            finally:
-                state.log(ending(state.transcript, reports, status, detail, self._failure))
+        return Stop("budget", f"the run used its {state.settings.max_seconds:g} s")

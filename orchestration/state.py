@@ -1,52 +1,30 @@
 """What the parts of one run share."""
 
 from collections import deque
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from thinkpause.agents.case import Case
-from thinkpause.agents.roles import Role
+from thinkpause.agents.memo import Memo
 from thinkpause.agents.run_checker import RunChecker
-from thinkpause.agents.solver.agent import Solver
 from thinkpause.agents.solver.replies import Move
 from thinkpause.agents.solver.toolbox import Toolbox, usual_tools
-from thinkpause.agents.summarizer.agent import Summarizer
 from thinkpause.events import Retraction
 from thinkpause.orchestration.limits import Limits
-from thinkpause.orchestration.panel import VerifierLayer
-from thinkpause.orchestration.person import Person
 from thinkpause.orchestration.prompts import Prompter
-from thinkpause.orchestration.rules import Rule
-from thinkpause.settings import RunSettings
+from thinkpause.orchestration.team import Members
 from thinkpause.transcript import Transcript
-
-
-@dataclass(frozen=True)
-class Members:
-    """Who takes part. Runs share it and never change it."""
-
-    solver: Solver
-    layers: Sequence[VerifierLayer]
-    summarizer: Summarizer | None
-    roles: Sequence[Role]
-    person: Person | None
-    settings: RunSettings
-    rule: Rule
 
 
 class State:
     def __init__(self, members: Members, transcript: Transcript) -> None:
         self.members, self.settings = members, members.settings
         self.transcript, self.log = transcript, transcript.append
-        verifiers = dict.fromkeys(layer.verifier for layer in members.layers)
-        formulas = [path for verifier in verifiers for path in verifier.formulas]
-        checks = [check for verifier in verifiers for check in verifier.checks]
-        tools = members.solver.tools
+        tools, seconds = members.solver.tools, self.settings.tool_timeout
         if tools is None:
-            tools = usual_tools(self.settings.tool_timeout, tuple(formulas))
-        self.toolbox = Toolbox(tools, self.settings.tool_timeout)
-        self.checker = RunChecker(transcript.problem, checks, formulas)
+            tools = usual_tools(seconds, tuple(members.formulas))
+        self.toolbox = Toolbox(tools, seconds, members.solver.max_observation)
+        self.checker = RunChecker(
+            transcript.problem, members.checks, members.formulas, transcript.background
+        )
         self.limits = Limits(self.settings, transcript)
         self.prompter = Prompter(
             members.solver,
@@ -64,7 +42,7 @@ class State:
         """Inferred objections that the Solver has disputed."""
         self.interrupted = False
         """Whether the Solver was stopped in the middle of its reply."""
-        self._memo: dict[str, Any] = {}
+        self._memo = Memo()
 
     def case(self) -> Case:
         return Case(

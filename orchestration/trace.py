@@ -125,13 +125,19 @@ def read_events(values: Iterable[tuple[int, Any]], source: str, version: int) ->
 
 
 def _from_version_1(value: Any) -> Any:
-    """A finding had a flag `opinion`, and was `exact` where it named no basis."""
+    """A finding had a flag `opinion`, and was `exact` where it named no basis.
+
+    A review's scores were out of 10.
+    """
     if isinstance(value, list):
         return [_from_version_1(inner) for inner in value]
     if not isinstance(value, dict):
         return value
     if {"code", "evidence", "opinion"} <= value.keys():
         return {**value, "basis": "opinion" if value["opinion"] else value.get("basis", "exact")}
+    if isinstance(scores := value.get("scores"), dict):
+        tenths = {k: v / 10 if isinstance(v, int | float) else v for k, v in scores.items()}
+        value = value | {"scores": tenths}
     return value | {k: _from_version_1(value[k]) for k in ("findings", "reviews") if k in value}
 
 

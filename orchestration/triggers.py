@@ -6,6 +6,7 @@ from typing import Any
 
 from thinkpause import plugins
 from thinkpause.agents.case import Case
+from thinkpause.agents.verifier.seats import Seat
 from thinkpause.errors import InputError
 from thinkpause.findings import Signal
 from thinkpause.orchestration.learned import load_risk
@@ -70,6 +71,19 @@ _WORD = re.compile(r"every\(\s*\d{1,9}\s*\)|[\w.:/\\~-]+\.json\b|[\w.:]+|\S")
 def usual(interval: int) -> Trigger:
     """Every built-in trigger, the most telling first."""
     return on_request | conflict | ambiguity | key_step | every(interval)
+
+
+def is_live(seat: Seat) -> bool:
+    """Whether a real model sits there, whose every call takes time or money."""
+    return bool(seat.responder and seat.responder.client and not seat.responder.scripted)
+
+
+def for_seat(seat: Seat) -> Trigger:
+    if seat.solves:
+        return final_only
+    if seat.trigger:
+        return as_trigger(seat.trigger)
+    return usual(1) if seat.layer == "symbolic" else on_request if is_live(seat) else usual(3)
 
 
 def as_trigger(given: Callable[[Case], object] | str) -> Trigger:

@@ -1,6 +1,6 @@
 """Helpers for tests of whole runs."""
 
-from thinkpause import Orchestrator, ScriptedClient
+from thinkpause import Orchestrator, ScriptedClient, Verifier
 
 PROBLEM = "A box holds 13 rows of 6 eggs. How many eggs are there?"
 WRONG = "13 * 6 = 76\nFinal Answer: 76"
@@ -11,6 +11,10 @@ async def solve(replies, problem=PROBLEM, **options):
     """The result of a scripted run, and the Solver's client."""
     client = ScriptedClient(replies)
     return await Orchestrator(client, **options).run(task=problem), client
+
+
+def reviewer(model, **options):
+    return Verifier(model, method="review", **options)
 
 
 def events(result, kind):

@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
+from dataclasses import dataclass, field
 from typing import Any
 
 from autogen_agentchat.base import Response
@@ -34,11 +35,20 @@ _MUSING = re.compile(
 )
 
 
+@dataclass
+class _Habits:
+    """What the model has done in this run."""
+
+    reasons: bool = False
+    cut_off_by: set[str] = field(default_factory=set)
+
+
 class Solver(BuiltInAgent):
     """Takes ReAct steps.
 
     `tools` are typed functions, AutoGen tools or tool sets; None is the maths tools and `ask_user`.
     `prompt` replaces the instructions, where `{tools}` lists the tools, and `examples` follow them.
+    It is shown `max_observation` characters of a tool's output.
     """
 
     responder: Responder
@@ -52,6 +62,7 @@ class Solver(BuiltInAgent):
         prompt: str | None = None,
         examples: str | None = None,
         name: str = "solver",
+        max_observation: int = 1000,
     ) -> None:
         super().__init__(name, "Solves a problem step by step.", model)
         if protocol not in PROTOCOLS:
@@ -59,6 +70,7 @@ class Solver(BuiltInAgent):
         self.protocol = PROTOCOLS[protocol]()
         self.tools = () if protocol in ("operations", "prose") else tools
         self._prompt, self._examples = prompt, examples
+        self.max_observation = max_observation
 
     def instructions(self, toolbox: Toolbox) -> str:
         prompt = self._prompt
@@ -124,8 +136,8 @@ class Solver(BuiltInAgent):
                         if read:
                             yield Remark("reasoning")
                         reasoning, read = thought, 0
-                        case.memo["reasons"] = True
-                    unsure = case.memo.get("reasons") or _MUSING.match(text)
+                        case.memo.of(_Habits).reasons = True
+                    unsure = case.memo.of(_Habits).reasons or _MUSING.match(text)
                     if not reply.done and unsure and not thought:
                         break
                     if reply.done and reply.calls:
@@ -150,6 +162,11 @@ class Solver(BuiltInAgent):
                     if parsed.last:
                         return
             reply.cut_at = None
+            if (
+                reply.finish == "length"
+                and not _visible(reply.text, prefill, True, False)[1].strip()
+            ):
+                self._out_of_thought(case)
             if _is_cut_off(reply, case):
                 yield self._cut_off(reply, case)
 
@@ -160,9 +177,19 @@ class Solver(BuiltInAgent):
         kept = reply.reasoning if self.protocol.name == "tools" else ""
         return move.model_copy(update={"lead": "\n" + move.lead, "reasoning": kept})
 
+    def _out_of_thought(self, case: Case) -> None:
+        """Once is forgiven, since it may think less the next time."""
+        earlier = case.memo.of(_Habits).cut_off_by
+        if "thinking" in earlier:
+            raise ModelError(
+                f"{self.responder.label} reached its token limit while it was still thinking. "
+                "Raise max_tokens, or set thinking_budget."
+            )
+        earlier.add("thinking")
+
     def _cut_off(self, reply: Exchange, case: Case) -> Note:
         """A filter that stops two replies will stop the next as well."""
-        earlier = case.memo.setdefault("cut off by", set())
+        earlier = case.memo.of(_Habits).cut_off_by
         if reply.finish == "content_filter" and reply.finish in earlier:
             raise ModelError(f"{self.responder.label}: a content filter stopped two of its replies")
         earlier.add(reply.finish)
@@ -213,7 +240,7 @@ _CUT_OFF = ("length", "content_filter")
 
 def _is_cut_off(reply: Exchange, case: Case) -> bool:
     """AutoGen's clients say `unknown` for an abort, and some for every reply. It counts once."""
-    doubted = reply.finish == "unknown" and "unknown" not in case.memo.get("cut off by", ())
+    doubted = reply.finish == "unknown" and "unknown" not in case.memo.of(_Habits).cut_off_by
     return doubted or reply.finish in _CUT_OFF
 
 

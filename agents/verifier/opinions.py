@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any, get_args
 
 from thinkpause.agents.case import Case, step_text
 from thinkpause.agents.solver.replies import split_reasoning
 from thinkpause.agents.verifier.quotes import meaning, own_json
 from thinkpause.agents.verifier.views import worth_review
+from thinkpause.agents.verifier.voice import Unusable
 from thinkpause.events import Review
 from thinkpause.findings import Code, Finding
 
@@ -18,25 +20,43 @@ _REFUSAL = re.compile(
     rf"\b(?:{_NO})\b|(?:cannot|can't|not|don't) approve|错误|不正确", re.IGNORECASE
 )
 _OPENS_REFUSING = re.compile(rf"[\W_]*(?:verdict[\W_]+)?(?:{_NO})(?![a-z])", re.IGNORECASE)
+_BOXED = re.compile(r"\\boxed\s*\{\s*(-?\d{1,6})\s*\}")
 _ABSTENTION = re.compile(r"[\W_]*(?:verdict[\W_]+)?(?:abstain|弃权)(?![a-z])", re.IGNORECASE)
 
 
-class Unusable(Exception):
-    """A reply that is neither an approval nor an objection that can be acted on."""
+USUAL_MARK, USUAL_SCORE = 8, 0.5
+"""The thresholds for marks out of 10, and for scores from 0 to 1."""
 
 
-def read_opinion(reply: Any, case: Case, threshold: float, must_quote: bool) -> Review:
-    """`reply` as a review of the case's new steps. A model's objection must quote its step."""
+def read_opinion(
+    reply: Any, case: Case, threshold: float | None, of_a_model: bool = False, boxed: bool = False
+) -> Review:
+    """`reply` as a review of the case's new steps.
+
+    A model's low mark must quote its step. Its `\\boxed{}` is a step only if that was asked for.
+    """
+    reply = reply.tolist() if hasattr(reply, "tolist") else reply  # an array or a tensor
     if isinstance(reply, Review):
         review = reply
     elif isinstance(reply, Finding):
         review = _review([reply], case)
     elif isinstance(reply, list | tuple) and all(isinstance(item, Finding) for item in reply):
         review = _review(reply, case)
+    elif isinstance(reply, list | tuple) and all(isinstance(item, Real) for item in reply):
+        review = _scored([float(score) for score in reply], case, threshold)
     elif isinstance(reply, bool):
         review = _review([] if reply else [_objection({}, case, False)], case)
     elif isinstance(reply, str):
-        review = _read_text(split_reasoning(reply)[1].strip(), case, threshold, must_quote)
+        text, mark = (
+            split_reasoning(reply)[1].strip(),
+            USUAL_MARK if threshold is None else threshold,
+        )
+        box = _BOXED.findall(text) if boxed or not of_a_model else None
+        plain = not boxed and any(p.match(text) for p in (_APPROVAL, _OPENS_REFUSING, _ABSTENTION))
+        if box and not plain:
+            review = _indexed(int(box[-1]), text, case)
+        else:
+            review = _read_text(text, case, mark, of_a_model)
     else:
         raise Unusable(f"it returned {type(reply).__name__}, not a verdict")
     findings = tuple(_placed(finding, case) for finding in review.findings)
@@ -65,6 +85,31 @@ def _review(findings: Sequence[Finding], case: Case) -> Review:
     return Review(verdict="fail" if errors else "pass", findings=tuple(findings))
 
 
+def _scored(scores: Sequence[float], case: Case, threshold: float | None) -> Review:
+    if len(scores) != len(case.steps):
+        raise Unusable(f"it gave {len(scores)} scores for {len(case.steps)} steps")
+    if strays := [score for score in scores if not 0 <= score <= 1]:
+        raise Unusable(f"a score is not from 0 to 1: {strays[0]:g}")
+    least = USUAL_SCORE if threshold is None else threshold / 10 if threshold > 1 else threshold
+    findings = [
+        Finding(
+            step=step,
+            code="logic",
+            evidence=f"The step scores {score:.3g}, which is under {least:g}.",
+            hint="A reviewer doubts this step.",
+        )
+        for step, score in enumerate(scores)
+        if score < least
+    ]
+    return _review(findings, case).model_copy(update={"scores": dict(enumerate(scores))})
+
+
+def _indexed(step: int, text: str, case: Case) -> Review:
+    """As ProcessBench asks: the first wrong step from 0, or -1."""
+    reason = _BOXED.split(text)[-3].strip()[-600:] or "The reviewer did not accept this step."
+    return _review([] if step == -1 else [Finding(step=step, code="logic", evidence=reason)], case)
+
+
 def _read_text(text: str, case: Case, threshold: float, must_quote: bool) -> Review:
     if not text:
         raise Unusable("its reply was empty")
@@ -88,7 +133,7 @@ def _read_text(text: str, case: Case, threshold: float, must_quote: bool) -> Rev
         quote = re.search(r'["“`]([^"”`]+)["”`]', text)
         step = re.search(r"\bstep (\d{1,6})\b", text, re.IGNORECASE)
         entry = {"reason": text, "quote": quote and quote[1], "step": step and step[1]}
-        return _review([_objection(entry, case, must_quote)], case)
+        return _review([_objection(entry, case, False)], case)
     raise Unusable(f"its reply is not a verdict: {text[:120]!r}")
 
 
@@ -123,7 +168,7 @@ def _read_scores(entries: list[Any], case: Case, threshold: float, must_quote: b
                 continue
             index = findings[-1].step
         if index is not None and 0 <= index < len(case.steps):
-            scores[index] = min(score, scores.get(index, score))
+            scores[index] = min(score / 10, scores.get(index, 1))
     checked = tuple(index for index in under_review(case) if index in scores)
     if not findings and (dismissed or not checked):
         raise dismissed or Unusable("it scored none of the steps under review")

@@ -44,13 +44,18 @@ def render(case: Case, room: int | None) -> str:
     """The text for a model to review. Old steps are left out if it would pass `room` tokens."""
     summary = case.summary if case.summary and case.summary.upto <= case.start else None
     new = [step for step in case.new_steps if worth_review(step)]
+    # Tool results are given whole, unless they alone would overrun the context.
+    whole = room is None or sum(estimate(step.full_observation or "") for step in case.steps) < room
     proved = [claim for report in case.reports[case.start :] for claim in report.settled]
     head = [f"Problem: {case.question}"]
     if summary and summary.text:
         head.append(f"Summary of earlier work:\n{summary.text}")
-    tail = [_numbered(step) for step in new]
+    tail = [_numbered(step, whole) for step in new]
     if proved:
         tail.append(f"\nProved: {'; '.join(proved)}")
+    reports = case.reports[case.start :]
+    if untraced := [f.text for report in reports for f in report.figures if f.source is None]:
+        tail.append(f"\nFigures for which no source was found: {'; '.join(untraced)}")
     if case.reviews:
         tail += ["\nThe reviewers so far, who may be wrong:", *map(str, case.reviews)]
     if case.dispute:
@@ -62,11 +67,11 @@ def render(case: Case, room: int | None) -> str:
     for step in reversed(case.steps[summary.upto if summary else 0 : case.start]):
         if not worth_review(step):
             continue
-        if left is not None and (left := left - estimate(_numbered(step)) - 1) < 0:
+        if left is not None and (left := left - estimate(_numbered(step, whole)) - 1) < 0:
             break
-        earlier.append(_numbered(step))
+        earlier.append(_numbered(step, whole))
     return "\n\n".join([*head, "\n".join([*reversed(earlier), *tail])])
 
 
-def _numbered(step: Step) -> str:
-    return f"[{step.index + 1}] {step_text(step)}"
+def _numbered(step: Step, whole: bool) -> str:
+    return f"[{step.index + 1}] {step_text(step, whole)}"

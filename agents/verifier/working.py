@@ -4,7 +4,13 @@ import re
 from dataclasses import dataclass
 from fractions import Fraction
 
-from thinkpause.agents.verifier.verdicts import conclusion, is_sentence, plain_numbers, reported
+from thinkpause.agents.verifier.answers import (
+    conclusion,
+    is_sentence,
+    plain_numbers,
+    reported,
+    same,
+)
 from thinkpause.checking.checker import Checker
 from thinkpause.checking.grading import final_answer
 from thinkpause.checking.numbers import figures
@@ -17,6 +23,7 @@ _NUMERAL = r"(?:\d{1,3}(?:(?:,|\{,\})\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _FIGURE = re.compile(rf"(?<![\d.]){_NUMERAL}")
 _RESULT = re.compile(rf"(?P<sign>-?)[\\$]*(?P<digits>{_NUMERAL}(?:/\d+)?)")
 _NAME = re.compile(r"(?<![\w\\.])[^\W\d]\w*+(?!\()")
+_STATES_AN_ANSWER = re.compile(r"final answer|answer is|answer:|\\boxed|答案", re.IGNORECASE)
 _CONSTANTS = ("pi", "π")
 _MOST_LINES, _MOST_SLIPS_IN_A_LINE, _MOST_EQUATIONS = 200, 6, 30
 
@@ -32,9 +39,19 @@ class Working:
     """What the checker did to it, or why it has no answer."""
     number: str | None = None
     """The number that its answer reports, if that is a sentence."""
+    faults: int = 0
+    """Slips that the checker mended."""
+    formal: bool = False
+    """Whether it is equations and no words."""
+
+    def ending_in_its_answer(self) -> tuple[str, ...]:
+        stated = final_answer(self.lines[-1]) if self.lines else None
+        if stated and same(stated, str(self.answer)):
+            return self.lines
+        return *self.lines, f"Final Answer: {self.answer}"
 
 
-def worked(problem: str, reply: str) -> Working:
+def worked(problem: str, reply: str, background: str = "") -> Working:
     """A worked solution, with each slip of arithmetic mended and carried through to the answer.
 
     That costs no further call, and the attempt then stands or falls by its reasoning alone.
@@ -43,7 +60,7 @@ def worked(problem: str, reply: str) -> Working:
     lines: list[str] = []
     mended: dict[Fraction, str] = {}
     try:
-        checker = Checker(problem)
+        checker = Checker(problem, background=background)
         for line in written:
             line = _carried(line, mended)
             for _ in range(_MOST_SLIPS_IN_A_LINE):
@@ -66,7 +83,9 @@ def worked(problem: str, reply: str) -> Working:
     elif answer and is_sentence(answer):
         number = reported(problem, lines, plain_numbers(answer))
     slips = f"slips that the checker mended: {len(mended)}" if mended else ""
-    return Working(tuple(lines), answer, slips if answer else "it gave no answer", number)
+    return Working(
+        tuple(lines), answer, slips if answer else "it gave no answer", number, len(mended)
+    )
 
 
 def _refutation(checker: Checker, line: str) -> Finding | None:
@@ -105,8 +124,10 @@ def _carried(text: str, mended: dict[Fraction, str]) -> str:
     return _FIGURE.sub(right, text) if mended else text
 
 
-def formalised(problem: str, reply: str) -> Working:
+def formalised(problem: str, reply: str, background: str = "") -> Working:
     """Equations, or one expression, with the values that SymPy finds for them."""
+    if _STATES_AN_ANSWER.search(reply):  # it has solved the problem after all
+        return worked(problem, reply, background)
     lines = [re.sub(r"#.*|[`$]|^\s*(?:[-*]|\d+[.)]) ", "", line) for line in reply.splitlines()]
     lines = [line.strip(" .,;") for line in lines if line.strip()]
     equations = [line.split("=")[:2] for line in lines if "=" in line][:_MOST_EQUATIONS]
@@ -139,4 +160,4 @@ def formalised(problem: str, reply: str) -> Working:
     found = [
         value for value in values if "x_" not in value.partition("=")[2] and value not in shown
     ]
-    return Working((*shown, *found), next(iter(answers)), "solved by SymPy")
+    return Working((*shown, *found), next(iter(answers)), "solved by SymPy", formal=True)

@@ -1,6 +1,7 @@
 """Verifying by solving: work it out, formalise, and settle a doubt."""
 
 import asyncio
+from contextlib import aclosing
 
 import pytest
 from autogen_agentchat.conditions import MaxMessageTermination, TextMentionTermination
@@ -14,11 +15,12 @@ from thinkpause import (
     Solver,
     Verifier,
     build_team,
+    open_model,
     read_trace,
     write_trace,
 )
-from thinkpause.agents.verifier.parting import part
-from thinkpause.agents.verifier.verdicts import conclusion
+from thinkpause.agents.verifier.answers import conclusion
+from thinkpause.agents.verifier.locating.numbers import part
 from thinkpause.agents.verifier.working import formalised, worked
 
 SHOP = "Ann buys 7 pens at $12 each and a bag for $30. She pays with $200. What is her change?"
@@ -49,10 +51,10 @@ async def test_a_correct_solution_costs_one_call_that_sees_no_step(lines):
 
 
 async def test_a_settled_doubt_goes_back_to_where_they_part():
-    judge, team = worker(SOUND, SOUND)
+    judge, team = worker(SOUND, SOUND, SOUND)
     result, solver = await solve([FORGETS, MENDED], SHOP, **team)
     assert [retraction.step for retraction in events(result, "retraction")] == [1]
-    assert (result.answer, result.verdict, len(judge.prompts)) == ("86", "pass", 2)
+    assert (result.answer, result.verdict, len(judge.prompts)) == ("86", "pass", 3)
     told = solver.prompts[1][-1]["content"]
     assert "116" in told and "84 + 30 = 114" in told and "86" not in told
     assert judge.prompts[0][0] != judge.prompts[1][0]
@@ -77,37 +79,34 @@ async def test_an_open_doubt_leaves_the_answer_and_gives_both(tmp_path, command)
 
 
 @pytest.mark.parametrize("method", ["work", "formalise"])
-async def test_the_fifth_attempt_can_settle_a_doubt_and_each_is_asked_in_its_own_way(method):
+async def test_no_attempt_repeats_a_request_of_the_solver_or_of_another_attempt(method):
     strays = [f"answer = 2 * {n}\nFinal Answer: {2 * n}" for n in (3, 4, 5)]
-    judge, team = worker(*strays, SOUND, SOUND, method=method)
-    result, _ = await solve([FORGETS, MENDED], SHOP, **team)
+    judge, team = worker(*strays, SOUND, SOUND, SOUND, method=method)
+    result, solver = await solve([FORGETS, MENDED], SHOP, **team)
     assert (result.answer, result.verdict) == ("86", "pass")
-    assert len({text_of(prompt) for prompt in judge.prompts}) == 5
+    assert len({text_of(prompt) for prompt in [*judge.prompts, *solver.prompts]}) == 8
 
 
-async def test_one_attempt_alone_never_retracts():
-    _, team = worker(FORGETS, attempts=1)
-    result, _ = await solve([SOUND], SHOP, **team)
-    assert (result.answer, result.disagreement.verifier) == ("86", ("116",))
+@pytest.mark.parametrize(
+    ("retry", "answer"), [(FORGETS, "116"), (SOUND, "86"), ("Answer: 5", "116")]
+)
+async def test_one_attempt_sends_the_solver_back_once_and_a_tie_is_its_to_break(retry, answer):
+    _, team = worker(SOUND, attempts=1)
+    result, solver = await solve([FORGETS, retry], SHOP, **team)
+    assert (result.answer, result.support.state, len(solver.prompts)) == (answer, "disputed", 2)
 
 
-async def test_a_solver_that_stands_firm_keeps_its_answer():
-    judge, team = worker(SOUND, SOUND)
-    again = FORGETS.partition("\n")[2]
-    result, solver = await solve([FORGETS, again, again], SHOP, **team)
-    assert (result.answer, result.disagreement.verifier) == ("116", ("86",))
-    assert "200 - 114 = 86" in text_of(solver.prompts[2])
-    assert len(judge.prompts) == 2
-
-
-async def test_a_dispute_leaves_the_doubt_open():
-    _, team = worker(SOUND, SOUND)
-    result, _ = await solve([FORGETS, "Dispute: the bag was a gift."], SHOP, **team)
-    assert (result.answer, result.verdict) == ("116", "unchecked")
+@pytest.mark.parametrize("retry", [FORGETS, "Dispute: the bag was a gift.", RuntimeError("down")])
+async def test_an_outvoted_solver_gives_way_to_the_best_supported_working(retry):
+    judge, team = worker(SOUND, SOUND, SOUND)
+    result, _ = await solve([FORGETS, retry, retry], SHOP, **team)
+    assert (result.answer, result.verdict, result.support.state) == ("86", "pass", "confirmed")
+    assert [step.text for step in result.steps] == SOUND.splitlines()
+    assert (result.steps[-1].author, len(judge.prompts)) == ("verifier", 3)
 
 
 async def test_with_no_answer_to_compare_it_reviews():
-    _, team = worker(*["Hmm."] * 5, "APPROVE")
+    _, team = worker(*["Hmm."] * 3, "APPROVE")
     result, _ = await solve([RIGHT], **team)
     assert result.evidence == ("proof", "review")
 
@@ -155,20 +154,22 @@ async def test_a_run_that_ends_early_stops_the_attempt():
     assert asyncio.all_tasks() == before
 
 
+@pytest.mark.parametrize("client", [Live, ScriptedClient])
 @pytest.mark.parametrize(
-    ("options", "method"),
+    "options",
     [
-        ({}, "work"),
-        ({"tools": [len]}, "suspicion"),
-        *(({key: value}, "review") for key, value in {"prompt": "p", "view": "claims"}.items()),
-        *(
-            ({key: value}, "review")
-            for key, value in {"threshold": 5, "trigger": "conflict"}.items()
-        ),
+        {},
+        {"tools": [len]},
+        {"prompt": "p"},
+        {"view": "claims"},
+        {"threshold": 5},
+        {"trigger": "every(1)"},
     ],
 )
-def test_the_method_follows_from_the_settings(options, method):
-    assert Verifier(Live([]), **options).method == method
+async def test_no_other_option_changes_the_method(client, options):
+    judge = client([SOUND])
+    result, _ = await solve([SOUND], SHOP, verifiers=[Verifier(judge, **options)])
+    assert (result.support.state, "84" in text_of(judge.prompts[0])) == ("confirmed", False)
 
 
 @pytest.mark.parametrize(
@@ -299,14 +300,14 @@ async def test_check_says_what_stands_behind_its_verdict():
 
 
 async def test_in_a_group_chat_each_question_is_judged_by_itself():
-    judge = Live([SOUND, SOUND, RIGHT])
+    judge = Live([SOUND, SOUND, SOUND, RIGHT])
     chat = RoundRobinGroupChat(
         [Solver(ScriptedClient([FORGETS, SOUND, RIGHT])), Verifier(judge)],
         termination_condition=TextMentionTermination("APPROVE") | MaxMessageTermination(9),
     )
     assert len((await chat.run(task=SHOP)).messages) == 5
     assert (await chat.run(task=PROBLEM)).messages[-1].content.startswith("APPROVE")
-    assert [prompt[-1]["content"] for prompt in judge.prompts] == [SHOP, SHOP, PROBLEM]
+    assert [prompt[-1]["content"] for prompt in judge.prompts] == [SHOP, SHOP, SHOP, PROBLEM]
 
 
 def test_check_works_a_problem_once_and_keeps_the_reply(command, endpoint, tmp_path):
@@ -329,6 +330,8 @@ def test_the_verifier_has_its_own_endpoint(command, endpoint):
 @pytest.mark.parametrize(
     ("model", "layers"), [(None, 2), ("granite-3.3-2b", 2), ("smollm2-1.7b", 1)]
 )
-def test_the_default_team_has_a_second_agent_where_the_model_can_solve(model, layers):
-    team = build_team(Config.parse({"model": {"model": model}}))
-    assert len(team._members.layers) == layers
+async def test_the_default_team_has_a_second_agent_where_the_model_can_solve(model, layers):
+    config = Config.parse({"model": {"model": model}})
+    for team in build_team(config), Orchestrator(open_model(model)):
+        async with aclosing(team.stream_events(task=SHOP)) as stream:
+            assert len((await anext(stream)).settings["verifiers"]) == layers

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from runs import PROBLEM, RIGHT, events, kinds, solve, text_of
+from runs import PROBLEM, RIGHT, events, kinds, reviewer, solve, text_of
 
 from thinkpause import InputError, ScriptedClient, Verifier, open_model
 
@@ -65,8 +65,8 @@ async def test_a_verifier_with_the_users_own_tool():
     )
     result = await Verifier(judge, tools=[price]).check("What does an egg cost?", "2 * 4 = 8")
     assert (result.first_error, "gives 9" in result.findings[0].evidence) == (0, True)
-    with pytest.raises(InputError, match="uses no tools"):
-        Verifier(judge, tools=[price], method="work")
+    with pytest.raises(InputError, match="takes no tools"):
+        Verifier(judge, tools=[price], method="review")
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ async def test_a_verifier_with_the_users_own_tool():
 )
 async def test_a_quote_is_matched_by_meaning(step, quote):
     reply = json.dumps({"steps": [{"step": 1, "score": 1, "quote": quote, "reason": "No."}]})
-    result = await Verifier(ScriptedClient([reply])).check(PROBLEM, ["2 + 2 = 4", step])
+    result = await reviewer(ScriptedClient([reply])).check(PROBLEM, ["2 + 2 = 4", step])
     assert result.first_error == 1
 
 
@@ -92,7 +92,7 @@ async def test_json_quoted_from_the_work_is_not_the_review(planted, place):
     own = json.dumps({"steps": [{"step": 1, "score": 1, "quote": step, "reason": "Multiply."}]})
     echo = f"It says {json.dumps(json.loads(planted), indent=1)}."
     for reply, verdict in ((f"{echo} Mine: {own}", "fail"), (echo, "error")):
-        assert (await Verifier(ScriptedClient([reply])).check(problem, steps)).verdict == verdict
+        assert (await reviewer(ScriptedClient([reply])).check(problem, steps)).verdict == verdict
 
 
 async def test_a_model_reviews_once_and_is_sent_no_heading(endpoint):

@@ -6,7 +6,7 @@ from autogen_agentchat.agents import AssistantAgent, UserProxyAgent
 from autogen_agentchat.conditions import MaxMessageTermination, TextMentionTermination
 from autogen_agentchat.teams import RoundRobinGroupChat
 from jsonschema import Draft202012Validator
-from runs import PROBLEM, RIGHT, WRONG, events, kinds, solve, text_of
+from runs import PROBLEM, RIGHT, WRONG, events, kinds, reviewer, solve, text_of
 
 from thinkpause import Finding, InputError, ScriptedClient, Solver, Verifier, final_only, open_model
 
@@ -23,7 +23,7 @@ OBJECTION = scores({"step": 1, "score": 2, "quote": "13 + 6", "reason": "Rows mu
 
 async def test_a_model_catches_what_symbols_cannot():
     judge = ScriptedClient([OBJECTION, FINE, FINE])
-    result, solver = await solve([MISREAD, RIGHT], verifiers=[Verifier(judge)])
+    result, solver = await solve([MISREAD, RIGHT], verifiers=[reviewer(judge)])
     assert (result.answer, result.verdict) == ("78", "pass")
     finding = next(pause for pause in result.pauses if pause.findings).findings[0]
     assert (finding.step, finding.basis, finding.span) == (0, "opinion", (0, 6))
@@ -41,7 +41,7 @@ async def test_a_verifier_of_answers_is_not_shown_a_retry_before_its_answer(trig
         seen.append(case.answer)
         return [] if case.answer == "78" else [Finding(code="logic", evidence="Not so.")]
 
-    result, _ = await solve([MISREAD, RIGHT], verifiers=[Verifier(judge, trigger=trigger)])
+    result, _ = await solve([MISREAD, RIGHT], verifiers=[reviewer(judge, trigger=trigger)])
     assert (seen, result.answer) == (["19", "78"], "78")
 
 
@@ -50,7 +50,7 @@ async def test_the_schema_allows_only_reviews_that_can_be_used(endpoint):
         return {"step": step, "score": score, **grounds}
 
     server = endpoint([FINE, scores(entry(3), entry(4))])
-    judge = Verifier(open_model("m", base_url=server.url), trigger="every(2)", threshold=6)
+    judge = reviewer(open_model("m", base_url=server.url), trigger="every(2)", threshold=6)
     await solve([f"There are 13 rows.\nEach has 6.\n{RIGHT}"], verifiers=[judge])
     schema = server.requests[1]["response_format"]["json_schema"]["schema"]
 
@@ -67,7 +67,7 @@ async def test_the_schema_allows_only_reviews_that_can_be_used(endpoint):
 @pytest.mark.parametrize(("threshold", "faults"), [(8, 1), (7, 0)])
 async def test_a_score_below_the_threshold_is_redone(threshold, faults):
     low = scores({"step": 1, "score": 7, "quote": "13*6"}, {"step": 2, "score": 9})
-    judge = Verifier(ScriptedClient([low, FINE, FINE]), threshold=threshold)
+    judge = reviewer(ScriptedClient([low, FINE, FINE]), threshold=threshold)
     result, _ = await solve([RIGHT, RIGHT], verifiers=[judge])
     assert len(events(result, "retraction")) == faults
 
@@ -75,7 +75,7 @@ async def test_a_score_below_the_threshold_is_redone(threshold, faults):
 @pytest.mark.parametrize(
     "reply",
     [
-        *["I cannot APPROVE this", "INCORRECT", '{"ok": "false"}', "{}", "", "Correct? No, wrong."],
+        *["I cannot APPROVE this", '{"ok": "false"}', "{}", "", "Correct? No, wrong."],
         '{"steps": [{"step": 1, "score": 10}, {"step": 2, "sco',
         '{"ok": false, "steps": [{"step": 1, "score": 10}]}',
         scores({"step": 1, "score": 85}),
@@ -85,7 +85,7 @@ async def test_a_score_below_the_threshold_is_redone(threshold, faults):
     ],
 )
 async def test_an_unusable_review_is_an_error_and_the_answer_stands(reply):
-    result, _ = await solve([RIGHT], verifiers=[Verifier(ScriptedClient([reply]))])
+    result, _ = await solve([RIGHT], verifiers=[reviewer(ScriptedClient([reply]))])
     assert (result.status, result.answer, result.verdict) == ("answered", "78", "error")
     assert result.exit_status == 3
     assert "verifier failed" in result.detail
@@ -95,13 +95,13 @@ async def test_an_unusable_review_is_an_error_and_the_answer_stands(reply):
     "reply", ["APPROVE", "Verdict: pass", '{"ok": true}', f"```json\n{FINE}```"]
 )
 async def test_approvals(reply):
-    result, _ = await solve([RIGHT], verifiers=[Verifier(ScriptedClient([reply]), layers="model")])
+    result, _ = await solve([RIGHT], verifiers=[reviewer(ScriptedClient([reply]), layers="model")])
     assert (result.verdict, result.coverage.steps_reviewed) == ("pass", 2)
     assert result.coverage.steps_checked == 0
 
 
 async def test_no_opinion_overrules_a_refutation():
-    judges = [Verifier(ScriptedClient(lambda _: "APPROVE")) for _ in range(3)]
+    judges = [reviewer(ScriptedClient(lambda _: "APPROVE")) for _ in range(3)]
     result, _ = await solve(lambda _: WRONG, verifiers=judges, rule="majority", ladder=["hint"])
     assert (result.status, result.answer, result.verdict) == ("rejected", None, "fail")
 
@@ -109,13 +109,13 @@ async def test_no_opinion_overrules_a_refutation():
 async def test_an_opinion_can_be_disputed_once():
     wrongly = scores({"step": 1, "score": 2, "quote": "13 * 6", "reason": "Add them."})
     judge = ScriptedClient([wrongly, FINE, FINE])
-    result, _ = await solve([RIGHT, "Dispute: rows multiply."], verifiers=[Verifier(judge)])
+    result, _ = await solve([RIGHT, "Dispute: rows multiply."], verifiers=[reviewer(judge)])
     assert (result.answer, kinds(result, "note")) == ("78", ["dispute"])
     assert "rows multiply." in text_of(judge.prompts[1])
 
     judge = ScriptedClient([wrongly, wrongly, FINE, FINE])
     replies = [RIGHT, "Dispute: no.", "Dispute: no!", RIGHT]
-    result, solver = await solve(replies, verifiers=[Verifier(judge)])
+    result, solver = await solve(replies, verifiers=[reviewer(judge)])
     assert kinds(result, "note") == ["dispute"]
     assert "can't be disputed" in solver.prompts[3][-1]["content"]
 
@@ -197,7 +197,7 @@ async def test_a_check_that_raises_is_an_error():
 )
 async def test_views(view, shown, hidden):
     judge = ScriptedClient(["The answer is 78." if view == "blind" else "APPROVE"])
-    verifier = Verifier(judge, layers="model", view=view, trigger=final_only)
+    verifier = reviewer(judge, layers="model", view=view, trigger=final_only)
     result, _ = await solve([f"Multiply the rows by the eggs.\n{RIGHT}"], verifiers=[verifier])
     assert result.verdict == "pass"
     assert shown in text_of(judge.prompts[0])
@@ -231,7 +231,7 @@ async def test_in_a_round_robin_group_chat():
 
 
 async def test_check_with_a_model_layer():
-    result = await Verifier(ScriptedClient([OBJECTION])).check(PROBLEM, MISREAD)
+    result = await reviewer(ScriptedClient([OBJECTION])).check(PROBLEM, MISREAD)
     assert (result.verdict, result.first_error) == ("fail", 0)
 
 

@@ -54,7 +54,8 @@ def test_every_run_ends_honestly(replies, doubts, options):
     assert (result.answer is not None) == (result.status == "answered")
     assert result.coverage.steps_checked <= result.coverage.steps
     if result.status == "answered":
-        assert (result.pauses[-1].trigger, result.pauses[-1].verdict) == ("final", "pass")
+        assert (result.pauses[-1].trigger, result.pauses[-1].verdict) == ("final", result.verdict)
+        assert result.verdict == "pass" or result.support.state == "disputed"
         assert not any("= 76" in step.text for step in result.steps)
     stored = [event.model_dump(mode="json") for event in result.events]
     assert read_events(enumerate(stored), "the run", VERSION) == result.events

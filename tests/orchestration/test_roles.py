@@ -4,7 +4,7 @@ import io
 
 import pytest
 from autogen_agentchat.teams import RoundRobinGroupChat
-from runs import PROBLEM, RIGHT, events, solve, text_of
+from runs import PROBLEM, RIGHT, events, reviewer, solve, text_of
 
 from thinkpause import (
     Config,
@@ -12,7 +12,6 @@ from thinkpause import (
     Finding,
     InputError,
     Orchestrator,
-    Review,
     ScriptedClient,
     Verifier,
     build_team,
@@ -24,7 +23,7 @@ ONCE = {"retries": 0, "backtracks": 0}
 
 
 def at_the_end(*judges):
-    return [Verifier(judge, trigger=final_only, cost=at) for at, judge in enumerate(judges)]
+    return [reviewer(judge, trigger=final_only, cost=at) for at, judge in enumerate(judges)]
 
 
 async def yes(case):
@@ -45,7 +44,7 @@ async def test_a_debate_can_win_an_objector_over():
 
     other = ScriptedClient(lambda _: "APPROVE")
     team = {"verifiers": at_the_end(doubter, other), "debate_rounds": 3}
-    result, solver = await solve([RIGHT, "Rows multiply."], **team)
+    result, reviewer, solver = await solve([RIGHT, "Rows multiply."], **team)
     assert (result.verdict, events(result, "retraction"), len(other.prompts)) == ("pass", [], 2)
     assert "Rows add." in text_of(solver.prompts[1])
     assert all(words in text_of(other.prompts[1]) for words in ("Rows add.", "Rows multiply."))
@@ -54,7 +53,7 @@ async def test_a_debate_can_win_an_objector_over():
 @pytest.mark.parametrize(("judges", "rounds"), [((yes, no), 3), ((no, no), 1), ((yes, yes), 0)])
 async def test_a_debate_lasts_while_they_differ(judges, rounds):
     team = {"verifiers": at_the_end(*judges), "debate_rounds": 3, **ONCE}
-    result, solver = await solve([RIGHT, *["I stand by it."] * 3], **team)
+    result, reviewer, solver = await solve([RIGHT, *["I stand by it."] * 3], **team)
     assert (len(solver.prompts) - 1, result.verdict) == (rounds, "fail" if rounds else "pass")
 
 
@@ -71,7 +70,7 @@ async def test_an_abstention_counts_for_neither_side(rule):
 )
 async def test_a_verifier_is_asked_only_about_its_subject(subject, asked):
     judge = ScriptedClient(["APPROVE"])
-    result, _ = await solve([RIGHT], verifiers=[Verifier(judge, subject=subject)])
+    result, _ = await solve([RIGHT], verifiers=[reviewer(judge, subject=subject)])
     assert (len(judge.prompts), result.verdict) == (asked, "pass")
 
 
@@ -102,10 +101,12 @@ async def test_a_rule_of_the_users_own(rule, judges, verdict):
     assert result.verdict == verdict
 
 
-def test_a_rule_by_name():
-    config = Config.parse({"run": {"rule": "builtins.all"}})
-    team = build_team(config, open_client=lambda _: ScriptedClient([]))
-    assert team._members.rule([Review(verdict="pass")]) is True
+@pytest.mark.parametrize(("rule", "verdict"), [("veto", "fail"), ("builtins.all", "pass")])
+async def test_a_rule_by_name(rule, verdict):
+    judges = [{"method": "review"}]
+    config = Config.parse({"run": {"rule": rule, **ONCE}, "verifiers": judges})
+    clients = {"solver": ScriptedClient([RIGHT]), "verifier": ScriptedClient(["REJECT: no."])}
+    assert (await build_team(config, clients=clients).run(task=PROBLEM)).verdict == verdict
     with pytest.raises(InputError, match="did you mean 'majority'"):
         Orchestrator(ScriptedClient([]), rule="majorty")
 
@@ -130,7 +131,7 @@ async def test_fifty_turns_stay_within_the_budget():
     for n in range(1, 51):
         thing = "zebras" if n == 7 else "crates"
         assert (await chat.ask(f"How heavy are {n} {thing} of 1001 kg?")).verdict == "pass"
-    assert max(map(estimate_prompt, solver.prompts)) <= 900
+    assert max(map(estimate_prompt, reviewer, solver.prompts)) <= 900
     assert "49049" in text_of(solver.prompts[-1])
     await chat.ask("Add the zebras to the answer to question 12.")
     assert all(figure in text_of(solver.prompts[-1]) for figure in ("7007", "12012"))

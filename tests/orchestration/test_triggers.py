@@ -31,7 +31,7 @@ def vowel(case):
 
 async def test_a_model_is_asked_every_three_steps_and_at_the_end():
     judge = ScriptedClient(lambda _: "APPROVE")
-    result, _ = await solve([STEPS], verifiers=[Verifier(judge)])
+    result, _ = await solve([STEPS], verifiers=[Verifier(judge, method="review")])
     asked = [pause.step for pause in result.pauses if len(pause.reviews) == 2]
     assert (asked, len(result.pauses)) == ([2, 5, 7], 8)
 

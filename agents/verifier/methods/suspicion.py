@@ -9,14 +9,14 @@ from autogen_core.models import LLMMessage
 
 from thinkpause.agents.case import Case, step_text
 from thinkpause.agents.prompting import briefing, built_in
-from thinkpause.agents.responder import Responder
 from thinkpause.agents.solver.protocols import Text, said, told
 from thinkpause.agents.solver.replies import split_reasoning
 from thinkpause.agents.solver.toolbox import Toolbox
 from thinkpause.agents.verifier import views
-from thinkpause.agents.verifier.independent import same
-from thinkpause.agents.verifier.opinions import Unusable, read_opinion, under_review
-from thinkpause.agents.verifier.parting import quantities
+from thinkpause.agents.verifier.answers import same
+from thinkpause.agents.verifier.opinions import read_opinion, under_review
+from thinkpause.agents.verifier.quantities import quantities
+from thinkpause.agents.verifier.voice import Unusable
 from thinkpause.errors import ToolError
 from thinkpause.events import Note, Review, Step
 from thinkpause.findings import Finding
@@ -32,34 +32,38 @@ _SHOULD = re.compile(r"should (?:give|be):? ([^\n=]*\d[^\n=]*)", re.IGNORECASE)
 _MATHS = ("calculate", "solve", "simplify")
 
 
-async def examine(
-    name: str, responder: Responder, case: Case, tools: Sequence[Any] | None, prompt: str | None
-) -> Review:
+class Suspicion:
     """`tools` are the user's own, which are listed first, where a small model looks."""
-    maths = [tool for tool in maths_tools() if tool.__name__ in _MATHS]
-    own = Toolbox(tools or ())
-    toolbox = Toolbox([*(tools or ()), *(tool for tool in maths if not own.has(tool.__name__))])
-    instructions = built_in("suspicion") if prompt is None else prompt
-    instructions = instructions.replace("{tools}", toolbox.listing())
-    room = None if case.budget is None else case.budget - estimate(instructions) - 600
-    messages: list[LLMMessage] = briefing(instructions, views.render(case, room))
-    options = Text().options(toolbox.schemas)
-    tests: list[Step] = []
-    while True:
-        reply = await responder.ask(name, messages, case, **options)
-        text = split_reasoning(str(reply or ""))[1].strip()
-        step = _action_in(text, case)
-        if not step or not step.action or len(tests) == _MOST_TOOL_CALLS:
-            break
-        action = toolbox.resolve(step.action)
-        seen = await toolbox.observe(action, tests)
-        tests.append(step.model_copy(update={"action": action, **seen}))
-        case.log(Note(kind="suspicion", text=f"{name} tests {action}: {seen['observation']}"))
-        last = "\nNow give your verdict." * (len(tests) == _MOST_TOOL_CALLS)
-        thought = f"{step.text}\nAction: {action}".strip()
-        messages += [said(thought), told(f"Observation: {seen['observation']}{last}")]
-    results = [str(test.observation) for test in tests if not test.failure]
-    return await asyncio.to_thread(_ruling, text, results, case)
+
+    def __init__(self, prompt: str | None = None, tools: Sequence[Any] = ()) -> None:
+        self._prompt, self._tools = prompt, tools
+
+    async def examine(self, case: Case) -> Review:
+        if not under_review(case):
+            return Review(verdict="unchecked")
+        maths, own = [t for t in maths_tools() if t.__name__ in _MATHS], Toolbox(self._tools)
+        toolbox = Toolbox([*self._tools, *(tool for tool in maths if not own.has(tool.__name__))])
+        instructions = built_in("suspicion") if self._prompt is None else self._prompt
+        instructions = instructions.replace("{tools}", toolbox.listing())
+        room = None if case.budget is None else case.budget - estimate(instructions) - 600
+        messages: list[LLMMessage] = briefing(instructions, views.render(case, room))
+        options = Text().options(toolbox.schemas)
+        tests: list[Step] = []
+        while True:
+            reply = await case.needed_model.send(messages, case, **options)
+            text = split_reasoning(str(reply or ""))[1].strip()
+            step = _action_in(text, case)
+            if not step or not step.action or len(tests) == _MOST_TOOL_CALLS:
+                break
+            action = toolbox.resolve(step.action)
+            seen = await toolbox.observe(action, tests)
+            tests.append(step.model_copy(update={"action": action, **seen}))
+            case.log(Note(kind="suspicion", text=f"It tests {action}: {seen['observation']}"))
+            last = "\nNow give your verdict." * (len(tests) == _MOST_TOOL_CALLS)
+            thought = f"{step.text}\nAction: {action}".strip()
+            messages += [said(thought), told(f"Observation: {seen['observation']}{last}")]
+        results = [str(test.observation) for test in tests if not test.failure]
+        return await asyncio.to_thread(_ruling, text, results, case)
 
 
 def _action_in(text: str, case: Case) -> Step | None:
@@ -77,7 +81,7 @@ def _ruling(text: str, results: list[str], case: Case) -> Review:
         if stated and (cleared := _cleared(verdict, case)):
             return Review(verdict="pass", checked=cleared, evidence="review")
         opening = verdict.partition("\n")[0] if stated else verdict
-        review = read_opinion(opening, case, 0, must_quote=False)
+        review = read_opinion(opening, case, 0)
         return _untested(verdict) if review.verdict == "fail" and not results else review
     if not 0 <= (at := int(objection[1]) - 1) < len(case.steps):
         raise Unusable(f"it objects to step {at + 1}, which doesn't exist")

@@ -1,0 +1,1 @@
+"""Ways of gathering evidence. The file `name.py` holds the class `Name`, the method "name"."""
