@@ -12,8 +12,10 @@ from thinkpause.cli.options import VerifierBaseUrl, VerifierModel
 from thinkpause.cli.study_output import print_table
 from thinkpause.cli.terminal import console, plain, print_json
 from thinkpause.errors import InputError
+from thinkpause.redaction import printable
 
 if TYPE_CHECKING:
+    from thinkpause.orchestration.result import Message
     from thinkpause.scenarios.harness.running import ScenarioResult
     from thinkpause.scenarios.harness.scenario import Scenario
 
@@ -40,6 +42,7 @@ def scenario_command(
     junit: Annotated[File, Option(help="Write JUnit XML.")] = None,
     from_trace: Annotated[File, Option(help="Make a scripted scenario of this trace.")] = None,
     save: Annotated[File, Option(help="With --from-trace: the TOML file to write.")] = None,
+    verbose: Annotated[bool, Option("--verbose", help="Print each run too.")] = False,
     listing: Annotated[bool, Option("--list", help="Only name them. [default: built-in]")] = False,
     as_json: Annotated[bool, Option("--json", help="Print each outcome as JSON.")] = False,
 ) -> None:
@@ -69,7 +72,13 @@ def scenario_command(
     named = {key: value for key, value in flags.items() if value is not None}
     team = load_config(config) if config else Config()
     models = Models(scripted, named, verifier_model, verifier_base_url, team)
-    coming, results = results_of(scenarios, models, repeats), []
+    screen = sys.stderr if as_json else sys.stdout
+
+    def listener(message: "Message") -> None:
+        if verbose:
+            print(printable(f"[{message.source}] {message.to_text()}"), file=screen, flush=True)
+
+    coming, results = results_of(scenarios, models, repeats, listener), []
     try:
         for number, scenario in enumerate(scenarios, 1):
             if not scripted:

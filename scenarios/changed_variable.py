@@ -12,4 +12,4 @@ SCENARIO = Scenario(
 )
 
 if __name__ == "__main__":
-    show(SCENARIO, __doc__)
+    show(__file__)

@@ -5,7 +5,7 @@ import re
 from autogen_core.models import ChatCompletionClient
 
 from thinkpause import Case, Orchestrator, RunResult, Scenario, Verifier, final_only, grade
-from thinkpause.scenarios.stage import narrate, show, watch
+from thinkpause.scenarios.stage import show
 
 PROBLEM = "Four friends share 3 pizzas equally. How much pizza does each get?"
 SOLUTION = "3 / 4 = 0.75\nFinal Answer: 0.75"
@@ -24,14 +24,11 @@ async def wants_fractions(case: Case) -> str:
     return "REJECT: give the answer as a fraction." if decimal else "APPROVE"
 
 
-async def story(client: ChatCompletionClient) -> RunResult:
+async def story(client: ChatCompletionClient) -> list[RunResult]:
     judges = (adds_up, shows_working, wants_fractions)
     verifiers = [Verifier(), *(Verifier(judge, trigger=final_only) for judge in judges)]
-    for rule in ("veto", "majority"):
-        narrate(f"\nRule: {rule}")
-        team = Orchestrator(client, verifiers, rule=rule, backtracks=0)
-        result = await watch(team, PROBLEM, opening=SOLUTION)
-    return result
+    teams = [Orchestrator(client, verifiers, rule=r, backtracks=0) for r in ("veto", "majority")]
+    return [await team.run(task=PROBLEM, opening=SOLUTION) for team in teams]
 
 
 SCENARIO = Scenario(
@@ -41,4 +38,4 @@ SCENARIO = Scenario(
 )
 
 if __name__ == "__main__":
-    show(SCENARIO, __doc__)
+    show(__file__)

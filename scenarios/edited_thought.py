@@ -5,7 +5,7 @@ from collections.abc import Callable
 from autogen_core.models import ChatCompletionClient
 
 from thinkpause import Intervention, Orchestrator, RunResult, Scenario, Solver, ToolError
-from thinkpause.scenarios.stage import narrate, show, watch
+from thinkpause.scenarios.stage import show
 
 PROBLEM = "You are in a room with a drawer and a locked chest. What word is inside the chest?"
 EXAMPLES = """Example:
@@ -42,14 +42,14 @@ class Room:
         return [act]
 
 
-async def story(client: ChatCompletionClient) -> RunResult:
+async def story(client: ChatCompletionClient) -> list[RunResult]:
     team = Orchestrator(solver=Solver(client, tools=[Room()], examples=EXAMPLES), max_steps=8)
-    result = await watch(team, PROBLEM, opening=OPENING)
+    result = await team.run(task=PROBLEM, opening=OPENING)
     failed = next((step for step in result.steps if step.failure), None)
     if failed is None:
-        return result
-    narrate(f"\nEditing step {failed.index + 1} and running on from there.")
-    return await watch(team, None, Intervention(kind="edit", step=failed.index, text=EDIT))
+        return [result]
+    edit = Intervention(kind="edit", step=failed.index, text=EDIT)
+    return [result, await team.run(intervention=edit)]
 
 
 SCENARIO = Scenario(
@@ -59,4 +59,4 @@ SCENARIO = Scenario(
 )
 
 if __name__ == "__main__":
-    show(SCENARIO, __doc__)
+    show(__file__)

@@ -3,14 +3,15 @@
 from autogen_core.models import ChatCompletionClient as Client
 
 from thinkpause import Orchestrator, RunResult, Scenario, solve
-from thinkpause.scenarios.stage import narrate, show
+from thinkpause.scenarios.stage import show
 
 PROBLEM = "What is 13 times 6?"
 
 
 async def story(client: Client) -> RunResult:
     async for event in Orchestrator(client).stream_events(task=PROBLEM, opening="13 * 6 = 76"):
-        narrate(event.finding.evidence if event.type == "finding" else event.type)
+        if event.type == "finding":
+            print(f"The stream gave a finding: {event.finding.evidence}")
     return solve(PROBLEM, client, verifier="symbolic")
 
 
@@ -21,4 +22,4 @@ SCENARIO = Scenario(
 )
 
 if __name__ == "__main__":
-    show(SCENARIO, __doc__)
+    show(__file__)

@@ -4,8 +4,8 @@ import json
 
 from autogen_core.models import ChatCompletionClient
 
-from thinkpause import Orchestrator, RunResult, Scenario, Solver, Step
-from thinkpause.scenarios.stage import narrate, show, watch
+from thinkpause import Orchestrator, Scenario, Solver
+from thinkpause.scenarios.stage import show
 
 PROBLEM = "Solve (3x+5)/2 = 7."
 SCRIPT = [
@@ -19,21 +19,16 @@ SCRIPT = [
 ]
 
 
-async def story(client: ChatCompletionClient) -> RunResult:
-    result = await watch(Orchestrator(solver=Solver(client, protocol="operations")), PROBLEM)
-    narrate("\nStates tried:")
-    for event in result.events:
-        if isinstance(event, Step) and (move := event.operation):
-            kept = "kept" if any(event is step for step in result.steps) else "retracted"
-            narrate(f"  {move.before!r} -> {move.result!r} ({kept})")
-    return result
+def team(client: ChatCompletionClient) -> Orchestrator:
+    return Orchestrator(solver=Solver(client, protocol="operations"))
 
 
 SCENARIO = Scenario(
-    story=story,
+    problem=PROBLEM,
+    team=team,
     replies=SCRIPT,
     expect={"answer": "x = 3", "verdict": "pass", "scripted": {"shows": ["Retracted from step 1"]}},
 )
 
 if __name__ == "__main__":
-    show(SCENARIO, __doc__)
+    show(__file__)

@@ -40,4 +40,4 @@ SCENARIO = Scenario(
 )
 
 if __name__ == "__main__":
-    show(SCENARIO, __doc__)
+    show(__file__)

@@ -27,4 +27,4 @@ SCENARIO = Scenario(
 )
 
 if __name__ == "__main__":
-    show(SCENARIO, __doc__)
+    show(__file__)

@@ -42,6 +42,9 @@ def checks(expect: Expect, runs: Sequence[RunResult]) -> Iterator[Check]:
         )
     elif last.verdict == "error" and expect.status == "answered":
         yield Check("verdict", False, f"a verifier or another role failed{why}")
+    if expect.support is not None:
+        missed = f"expected {expect.support}, and the answer is {last.support}"
+        yield Check("support", last.support.state == expect.support, missed)
     if expect.codes is not None:
         findings = [found for pause in pauses for found in pause.findings if not found.carried]
         errors = [found for found in findings if found.severity == "error"]

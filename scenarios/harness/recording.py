@@ -29,6 +29,7 @@ def scenario_text(events: Sequence[Event]) -> str:
         replies.setdefault(role, []).append(_line(call, end))
     findings = [f for e in events if isinstance(e, Pause) for f in e.findings if not f.carried]
     expect = {"answer": end.answer, "status": end.status, "verdict": end.verdict}
+    expect["support"] = end.support.state if end.support.votes else None
     scenario = {
         "problem": start.problem,
         "plant": _plant(events, [call for call in calls if call.role == solver]),

@@ -50,7 +50,7 @@ def _scripted(result: ScenarioResult) -> bool:
 
 
 def as_json(result: ScenarioResult) -> dict[str, Any]:
-    """The answer, status and verdict are those of the last run."""
+    """The answer, status, verdict and support are those of the last run."""
     ended = {"answer", "status", "verdict"}
     last = result.runs[-1].model_dump(include=ended) if result.runs else dict.fromkeys(ended)
     pauses = [pause for run in result.runs for pause in run.pauses]
@@ -62,6 +62,7 @@ def as_json(result: ScenarioResult) -> dict[str, Any]:
         "pass_rate": result.passes / len(result.plays),
         "misses": result.misses,
         **last,
+        "support": result.runs[-1].support.model_dump() if result.runs else None,
         "codes": list(dict.fromkeys(f.code for pause in pauses for f in pause.findings)),
         "triggers": list(dict.fromkeys(pause.trigger for pause in pauses)),
         "tokens": tokens_of(result.runs),

@@ -3,17 +3,14 @@
 import asyncio
 from collections import Counter
 from collections.abc import Callable, Generator, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from time import perf_counter
 
 from thinkpause.errors import InputError
-from thinkpause.events import Intervention
 from thinkpause.orchestration.config import load_config
 from thinkpause.orchestration.conversation import Conversation
-from thinkpause.orchestration.orchestrator import Orchestrator
-from thinkpause.orchestration.result import RunResult
+from thinkpause.orchestration.result import Message, RunResult
 from thinkpause.redaction import redact
 from thinkpause.scenarios.harness.judging import Check, checks
 from thinkpause.scenarios.harness.loading import Source, load_scenarios
@@ -22,12 +19,13 @@ from thinkpause.scenarios.harness.teams import Models, Roles
 from thinkpause.settings import Config
 from thinkpause.threads import in_daemon_thread
 
+Listener = Callable[[Message], None]
+
 
 @dataclass
 class Play:
     """One repeat of a scenario."""
 
-    say: Callable[[str], None] = field(default=lambda text: None, repr=False)
     runs: list[RunResult] = field(default_factory=list, repr=False)
     checks: list[Check] = field(default_factory=list)
     seconds: float = 0.0
@@ -76,73 +74,59 @@ class ScenarioResult:
         return "\n  ".join([head, *self.misses])
 
 
-_playing: ContextVar[Play | None] = ContextVar("playing", default=None)
-
-
-def narrate(text: str) -> None:
-    """Print `text` where the scenario is being watched, and nowhere else."""
-    play = _playing.get()
-    print(text, flush=True) if play is None else play.say(text)
-
-
-async def watch(
-    team: Orchestrator,
-    problem: str | None,
-    intervention: Intervention | None = None,
-    opening: str | None = None,
-) -> RunResult:
-    """Run `team` as a part of the scenario, narrating it as it goes."""
-    async for item in team.run_stream(task=problem, intervention=intervention, opening=opening):
-        if isinstance(item, RunResult):
-            result = item
-        else:
-            narrate(f"[{item.source}] {item.to_text()}")
-    if result.status == "cancelled" and (task := asyncio.current_task()) and task.cancelling():
-        raise asyncio.CancelledError
-    if play := _playing.get():
-        play.runs.append(result)
-    return result
-
-
-async def perform(scenario: Scenario, models: Models, play: Play, repeat: int = 0) -> Play:
+async def _perform(scenario: Scenario, models: Models, repeat: int, listener: Listener) -> Play:
     """A mistake in the scenario itself is an `InputError`. A plug-in's crash is a miss."""
-    token, started = _playing.set(play), perf_counter()
+    play, started = Play(), perf_counter()
     try:
-        await _perform(scenario, Roles(scenario, models, repeat), play, models.scripted)
+        await _play(scenario, Roles(scenario, models, repeat), play, models.scripted, listener)
     except InputError as error:
-        raise InputError(f"{scenario.name}: {error}" if scenario.name else str(error)) from None
+        raise InputError(f"{scenario.name}: {error}") from None
     except Exception as error:
         cause = redact(f"{type(error).__name__}: {error}")
         play.checks.append(Check("status", False, f"the run crashed with {cause}"))
-    finally:
-        _playing.reset(token)
     play.seconds = perf_counter() - started
     return play
 
 
-async def _perform(scenario: Scenario, roles: Roles, play: Play, scripted: bool) -> None:
+async def _play(
+    scenario: Scenario, roles: Roles, play: Play, scripted: bool, listener: Listener
+) -> None:
+    def ended(run: RunResult, unheard: bool = True) -> None:
+        # A run takes Ctrl-C as its own end, and the scenarios after it must not go on.
+        if run.status == "cancelled" and (task := asyncio.current_task()) and task.cancelling():
+            raise asyncio.CancelledError
+        play.runs.append(run)
+        for message in run.messages if unheard else ():
+            listener(message)
+
     if scenario.turns:
         conversation = Conversation(roles.team())
         for number, turn in enumerate(scenario.turns):
-            result = await conversation.ask(turn.problem, opening=turn.plant)
-            play.runs.append(result)
-            for message in result.messages:
-                narrate(f"[{message.source}] {message.to_text()}")
-            found = checks(turn.expect.in_mode(scripted), [result])
+            ended(await conversation.ask(turn.problem, opening=turn.plant))
+            found = checks(turn.expect.in_mode(scripted), play.runs[-1:])
             play.checks += [replace(check, turn=number) for check in found]
         return
-    if scenario.story is None:
-        await watch(roles.team(), scenario.problem, opening=scenario.plant)
+    if scenario.story:
+        told = await scenario.story(*roles.clients_for(scenario.story))
+        for run in told if told and isinstance(told, list | tuple) else [told]:
+            if not isinstance(run, RunResult):
+                kind = type(run).__name__
+                raise InputError(f"a story should return a RunResult or a list of them, not {kind}")
+            ended(run)
     else:
-        last = await scenario.story(*roles.clients_for(scenario.story))
-        if not isinstance(last, RunResult):
-            raise InputError(f"a story should return a RunResult, not {type(last).__name__}")
-        play.runs = [*(run for run in play.runs if run is not last), last]
+        async for item in roles.team().run_stream(task=scenario.problem, opening=scenario.plant):
+            if isinstance(item, RunResult):
+                ended(item, unheard=False)
+            else:
+                listener(item)
     play.checks += checks(scenario.expect.in_mode(scripted), play.runs)
 
 
 def results_of(
-    scenarios: Sequence[Scenario], models: Models, repeats: int = 1
+    scenarios: Sequence[Scenario],
+    models: Models,
+    repeats: int = 1,
+    listener: Listener = lambda message: None,
 ) -> Generator[ScenarioResult, None, None]:
     """One at a time. Every team is built first, so that a mistake in the last costs no run."""
     if repeats < 1:
@@ -159,7 +143,9 @@ def results_of(
     with asyncio.Runner() as runner:
         try:
             for scenario in scenarios:
-                plays = [runner.run(perform(scenario, models, Play(), n)) for n in range(repeats)]
+                plays = [
+                    runner.run(_perform(scenario, models, n, listener)) for n in range(repeats)
+                ]
                 yield ScenarioResult(scenario, plays)
         finally:
             runner.run(models.close())

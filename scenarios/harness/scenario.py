@@ -9,6 +9,7 @@ from thinkpause.errors import InputError
 from thinkpause.events import Status
 from thinkpause.findings import Code, Verdict
 from thinkpause.settings import Config, Settings, explain
+from thinkpause.support import State
 
 
 def _listed(value: Any) -> Any:
@@ -31,6 +32,7 @@ class Expect(Settings):
     status: Status = "answered"
     verdict: Verdict | None = None
     """None takes any but `error`."""
+    support: State | None = None
     codes: Annotated[tuple[Code, ...] | None, BeforeValidator(_listed)] = None
     triggers: Annotated[tuple[str, ...] | None, BeforeValidator(_listed)] = None
     max_tokens: int | None = Field(None, gt=0)
@@ -81,7 +83,8 @@ class Scenario(Turn):
 
     `team` is a `Config`, its tables, or a function that makes an `Orchestrator`. That function's
     first parameter gets the Solver's client, and each further one the client of the role that it
-    is named after. A `story` takes clients in the same way, and runs its teams itself.
+    is named after. A `story` takes clients in the same way, runs its teams itself, and returns
+    their results.
     """
 
     name: str = ""

@@ -61,6 +61,7 @@ def test_the_smallest_file(scenario):
             'codes = ["sign"]',
             "expected sign, and there was arithmetic in step 1",
         ),
+        ('support = "unconfirmed"', 'support = "confirmed"', "the answer is unconfirmed (nothing"),
         ("", "codes = []", "expected none, and there was arithmetic"),
         ('triggers = ["final"]', 'triggers = ["conflict"]', "there was interval, final"),
         ("max_tokens = 5000", "max_tokens = 10", "expected at most 10, and"),
@@ -280,3 +281,22 @@ def test_a_team_made_in_python_gets_a_client_for_each_parameter():
         Scenario(problem="p", team=lambda c: 1 / 0, replies=[]), scripted=True
     )
     assert crashed.misses == ["status: the run crashed with ZeroDivisionError: division by zero"]
+
+
+def test_a_story_is_judged_on_its_last_run_and_shows_what_any_did():
+    async def story(client):
+        return [await Orchestrator(client).run(task=problem) for problem in ("p", "q")]
+
+    async def silent(client):
+        return []
+
+    replies, expect = ["Final Answer: 1", "Final Answer: 2"], {"answer": 2, "shows": "Answer: 1"}
+    assert_scenario(Scenario(story=story, replies=replies, expect=expect), scripted=True)
+    with pytest.raises(InputError, match="a RunResult or a list of them, not list"):
+        run_scenarios(Scenario(story=silent, replies=[]), scripted=True)
+
+
+def test_a_verbose_run_stays_out_of_the_json(scenario):
+    done = scenario(SLIP, "--scripted", "--verbose", "--json")
+    assert json.loads(done.stdout)["support"]["state"] == "unconfirmed"
+    assert "Retracted from step 1" in done.stderr

@@ -6,7 +6,6 @@ import pytest
 
 from thinkpause import run_scenarios
 from thinkpause.scenarios.harness.loading import built_in_names
-from thinkpause.scenarios.stage import play as play_script
 
 FOLDER = Path(__file__).parents[2] / "scenarios"
 # What each replay must show on the way, and its answer.
@@ -20,7 +19,7 @@ EXPECTED = {
     "long_chain": ("[summarizer] k = 7", "3080"),
     "units_checker": ("unit in step 2", "90 km/h"),
     "disagreement": ("Final Answer: 3/4", "0.75"),
-    "operations_mode": ("'3x + 5 = 7' (retracted)", "x = 3"),
+    "operations_mode": ("3x + 5 = 7", "x = 3"),
     "two_hop": ("(1 of 1) The town was founded in 1642.", "229"),
     "sales_analysis": ("ungrounded in step 5", "Sales grew by 15%"),
     "edited_thought": ("No answer (loop)", "lantern"),
@@ -49,13 +48,6 @@ def test_scripted(name, monkeypatch, capsys):
     assert (status, "Scripted replies" in output, "Retracted" in output) == (0, True, True)
     assert shown in output
     assert output.rpartition("[thinkpause] Final Answer: ")[2].splitlines()[0] == answer
-
-
-def test_a_script_with_no_expectations_still_plays(monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["own", "--scripted"])
-    with pytest.raises(SystemExit) as exit_:
-        play_script("About.", ["2 + 2 = 5", "2 + 2 = 4\nFinal Answer: 4"], "Add 2 and 2.")
-    assert (exit_.value.code, "Final Answer: 4" in capsys.readouterr().out) == (0, True)
 
 
 def test_live(endpoint, monkeypatch, capsys):
