@@ -16,7 +16,7 @@ def no_real_models(monkeypatch, request, tmp_path_factory):
         monkeypatch.setenv("THINKPAUSE_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
-def _refuse(name):
+def _refuse(name, *options):
     raise AssertionError(f"this test tried to load {name}")
 
 

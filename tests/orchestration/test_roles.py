@@ -44,7 +44,7 @@ async def test_a_debate_can_win_an_objector_over():
 
     other = ScriptedClient(lambda _: "APPROVE")
     team = {"verifiers": at_the_end(doubter, other), "debate_rounds": 3}
-    result, reviewer, solver = await solve([RIGHT, "Rows multiply."], **team)
+    result, solver = await solve([RIGHT, "Rows multiply."], **team)
     assert (result.verdict, events(result, "retraction"), len(other.prompts)) == ("pass", [], 2)
     assert "Rows add." in text_of(solver.prompts[1])
     assert all(words in text_of(other.prompts[1]) for words in ("Rows add.", "Rows multiply."))
@@ -53,7 +53,7 @@ async def test_a_debate_can_win_an_objector_over():
 @pytest.mark.parametrize(("judges", "rounds"), [((yes, no), 3), ((no, no), 1), ((yes, yes), 0)])
 async def test_a_debate_lasts_while_they_differ(judges, rounds):
     team = {"verifiers": at_the_end(*judges), "debate_rounds": 3, **ONCE}
-    result, reviewer, solver = await solve([RIGHT, *["I stand by it."] * 3], **team)
+    result, solver = await solve([RIGHT, *["I stand by it."] * 3], **team)
     assert (len(solver.prompts) - 1, result.verdict) == (rounds, "fail" if rounds else "pass")
 
 
@@ -131,7 +131,7 @@ async def test_fifty_turns_stay_within_the_budget():
     for n in range(1, 51):
         thing = "zebras" if n == 7 else "crates"
         assert (await chat.ask(f"How heavy are {n} {thing} of 1001 kg?")).verdict == "pass"
-    assert max(map(estimate_prompt, reviewer, solver.prompts)) <= 900
+    assert max(map(estimate_prompt, solver.prompts)) <= 900
     assert "49049" in text_of(solver.prompts[-1])
     await chat.ask("Add the zebras to the answer to question 12.")
     assert all(figure in text_of(solver.prompts[-1]) for figure in ("7007", "12012"))
