@@ -55,6 +55,14 @@ def final_answer(text: str) -> str | None:
     return said.passage if said else None
 
 
+def answer_in(text: str, problem: str = "") -> str | None:
+    """What a text comes to, whether or not it labels an answer. None if it commits to none."""
+    said = _said(text)
+    if not 0 < len(said.passage) <= ANSWER_CHARACTERS or is_taken_back(said.rest):
+        return None
+    return conclusion(said.passage, 1, problem, said.working, bool(said.rest))
+
+
 def grade(expected: str | int | float, given: Given, problem: str = "") -> bool | None:
     """Whether two answers are the same. None if `given` commits to none, or one can't be read.
 
@@ -67,15 +75,16 @@ def grade(expected: str | int | float, given: Given, problem: str = "") -> bool 
 def mark(expected: str | int | float, given: Given, problem: str = "") -> Mark:
     """As `grade`, together with what was taken as the given answer."""
     said, problem = _said(given), problem[-limits.STEP_CHARACTERS :]
-    marks = [_mark(_said(key).passage, said, problem) for key in _keys(expected)]
+    marks = [_mark(key, said, problem) for key in keys_in(expected)]
     return max(marks, key=lambda one: (one.correct is True, one.correct is False))
 
 
-def _keys(expected: str | int | float) -> list[Given]:
-    """Data sets hold a list of accepted answers, which a CSV file keeps as its printed form."""
+def keys_in(expected: str | int | float) -> list[str]:
+    """The answers that a key accepts. A CSV file keeps a list of them in its printed form."""
     if isinstance(expected, str) and _PRINTED_LIST.fullmatch(expected.strip()):
-        return [(a or b).replace("\\\\", "\\") for a, b in re.findall(_QUOTED, expected)]
-    return [expected]
+        listed = ((a or b).replace("\\\\", "\\") for a, b in re.findall(_QUOTED, expected))
+        return [_said(key).passage for key in listed]
+    return [_said(expected).passage]
 
 
 def _reply(text: str) -> str:
@@ -86,7 +95,7 @@ def _stated(reply: str) -> _Said | None:
     reply = reply[-limits.STEP_CHARACTERS :]
     if not (found := statement_in(reply)):
         return None
-    working = _last_lines(reply[: found.start], _WORKING_CHARACTERS)
+    working = _last_lines(reply[: found.start], _WORKING_CHARACTERS)[-ANSWER_CHARACTERS:]
     return _Said(found.answer.text.replace(r"\$", "$"), working, reply[found.end :])
 
 
@@ -127,7 +136,7 @@ def _mark(want: str, said: _Said, problem: str) -> Mark:
         if not wanted and re.search(r"[^\W\d]", want):
             return Mark(last_line, _same_set(want, last_line) or same_words(want, last_line))
         parts = min(map(_parts, wanted), default=1)
-        answer = conclusion(got, parts, problem, said.working[-ANSWER_CHARACTERS:], bool(said.rest))
+        answer = conclusion(got, parts, problem, said.working, bool(said.rest))
         return Mark(answer, _same(want, wanted, answer, problem) if answer else None)
     except (Unreadable, ArithmeticError):
         return Mark(None, None)

@@ -23,8 +23,8 @@ def math_answer() -> Scorer:
     """Correct when the completion's answer is mathematically the same as one of the targets."""
 
     async def score(state: TaskState, target: Target) -> Score:
-        text = state.output.completion
-        grades = [await anyio.to_thread.run_sync(grade, gold, text) for gold in target]
+        text, problem = state.output.completion, state.input_text
+        grades = [await anyio.to_thread.run_sync(grade, gold, text, problem) for gold in target]
         value = CORRECT if any(grades) else INCORRECT if False in grades else NOANSWER
         return Score(value=value, answer=final_answer(text))
 

@@ -35,6 +35,12 @@ def split_reasoning(text: str) -> tuple[str, str]:
     return reasoning, _INERT.sub("", text[start:end])
 
 
+def open_thought(prompt: str) -> str:
+    """The tag with which a prompt ends, if it leaves the model inside its reasoning."""
+    last = [*_MARK.finditer(end := prompt.rstrip()[-60:])][-1:]
+    return "".join(mark[0] for mark in last if mark["opens"] and mark.end() == len(end))
+
+
 def end_of_turn(text: str) -> int | None:
     """Where a token that should have ended the reply stands in text that has no reasoning."""
     token = _END_TOKEN.search(text)
