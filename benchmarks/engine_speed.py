@@ -1,6 +1,7 @@
 """Speed of the embedded engine beside other servers, on the same file, through HTTP.
 
-    python benchmarks/engine_speed.py --peer "ik_llama.cpp/build/bin/llama-server -rtr"
+    python benchmarks/engine_speed.py --peer "ik_llama.cpp/build/bin/llama-server -rtr" \\
+        --trace run.jsonl
 
 A peer is a `llama-server` command. The engine's wheel with none of our tuning is always one. The
 servers take turns in each round, and each figure is the best round's, since load only slows it.
@@ -8,6 +9,7 @@ Needs a POSIX system.
 """
 
 import argparse
+import asyncio
 import json
 import os
 import random
@@ -22,10 +24,17 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
+from autogen_core.models import AssistantMessage, SystemMessage, UserMessage
+
+from thinkpause import ModelSettings, open_model, read_trace
+from thinkpause.events import Call
 from thinkpause.models import catalogue, engine, weights
+from thinkpause.models.base import ModelClient
+from thinkpause.models.embedded import EmbeddedClient, running
 
 SERVE = """
 import sys
@@ -35,7 +44,7 @@ print(running.address, running.key, flush=True)
 sys.stdin.read()
 """
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-MEASURES = ("reads", "writes alone", "eight at once")
+MESSAGES: Any = {"system": SystemMessage, "user": UserMessage, "assistant": AssistantMessage}
 
 
 @dataclass
@@ -63,8 +72,8 @@ class Server:
 
 
 @contextmanager
-def embedded(model: str, plain: bool) -> Iterator[Server]:
-    variables = os.environ | {"THINKPAUSE_PLAIN": "1" if plain else ""}
+def plain(model: str) -> Iterator[Server]:
+    variables = os.environ | {"THINKPAUSE_PLAIN": "1"}
     pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", SERVE, model], env=variables, **pipes) as process:
         try:
@@ -97,40 +106,77 @@ def peer(command: str, file: Path) -> Iterator[Server]:
             process.kill()
 
 
+async def replay(client: ModelClient, calls: list[Call]) -> float:
+    """Seconds for a run's calls, each held to its recorded length. The roles work side by side."""
+
+    async def role(name: str) -> None:
+        for call in (call for call in calls if call.role == name):
+            messages = [
+                MESSAGES[message["role"]](content=message["content"], source=name)
+                for message in call.messages
+            ]
+            tokens = call.usage.completion_tokens
+            fields = {"max_tokens": tokens, "ignore_eos": True}
+            reply = await client.create(messages, extra_create_args=fields)
+            if reply.usage.completion_tokens != tokens:
+                sys.exit(f"{client.label} wrote {reply.usage.completion_tokens}, not {tokens}")
+
+    began = time.perf_counter()
+    await asyncio.gather(*map(role, {call.role for call in calls}))
+    await client.close()
+    return time.perf_counter() - began
+
+
+def whole_runs(ours: ModelClient, peers: dict[str, Server], trace: Path) -> list[float]:
+    """Tokens a second, ours first. It is done once, since a second time would all be drafts."""
+    calls = [event for event in read_trace(trace) if isinstance(event, Call)]
+    tokens = sum(call.usage.prompt_tokens + call.usage.completion_tokens for call in calls)
+    speeds = [tokens / asyncio.run(replay(ours, calls))]
+    for name, server in peers.items():
+        os.environ["PEER_KEY"] = server.key
+        there = {"base_url": f"{server.address}/v1", "api_key_env": "PEER_KEY", "timeout": 900}
+        client = open_model(name, thinking=False, **there)
+        speeds.append(tokens / asyncio.run(replay(client, calls)))
+    return speeds
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=catalogue.DEFAULT.name)
     parser.add_argument("--peer", action="append", default=[], help="a llama-server command")
+    parser.add_argument("--trace", type=Path, help="a run without tools, whose calls are replayed")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--read", type=int, default=128, help="tokens in a prompt")
     parser.add_argument("--write", type=int, default=48, help="tokens in a reply")
     options = parser.parse_args()
-    weights.validate(options.model)
-    file, draw = weights.fetch(options.model), random.Random(0)
+    ours, draw = EmbeddedClient(ModelSettings(model=options.model)), random.Random(0)
+    asyncio.run(ours.connect())
+    file = weights.fetch(options.model)
     # Requests, tokens in each prompt and in each reply, and the tokens that count.
-    work = [
-        (1, 2 * options.read, 1, 2 * options.read),
-        (1, 1, options.write, options.write),
-        (8, options.read, options.write, 8 * (options.read + options.write)),
-    ]
+    work = {
+        "reads": (1, 2 * options.read, 1, 2 * options.read),
+        "writes alone": (1, 1, options.write, options.write),
+        "eight at once": (8, options.read, options.write, 8 * (options.read + options.write)),
+    }
+    speeds = {}
     with ExitStack() as stack:
-        servers = {"embedded": stack.enter_context(embedded(options.model, False))}
-        servers["its wheel, plain"] = stack.enter_context(embedded(options.model, True))
-        servers |= {line: stack.enter_context(peer(line, file)) for line in options.peer}
-        best = {name: [0.0] * len(work) for name in servers}
-        for server in servers.values():
-            server.complete([1000] * 4, 1)
-        for _ in range(options.rounds):
-            for at, (requests, read, write, counted) in enumerate(work):
-                prompts = [draw.sample(range(1000, 30000), read) for _ in range(requests)]
-                for name, server in servers.items():
-                    best[name][at] = max(best[name][at], counted / server.seconds(prompts, write))
-                    print(f"{name}, {MEASURES[at]}: {best[name][at]:.1f}", file=sys.stderr)
+        peers = {"its wheel, plain": stack.enter_context(plain(options.model))}
+        peers |= {line: stack.enter_context(peer(line, file)) for line in options.peer}
+        if options.trace:
+            speeds["a team's run"] = whole_runs(ours, peers, options.trace)
+        servers = {"embedded": Server(*next(iter(running().values())))} | peers
+        for _, (measure, (requests, read, write, counted)) in product(
+            range(options.rounds), work.items()
+        ):
+            prompts = [draw.sample(range(1000, 30000), read) for _ in range(requests)]
+            now = [counted / server.seconds(prompts, write) for server in servers.values()]
+            speeds[measure] = list(map(max, now, speeds.get(measure, now)))
+            print(f"{measure}:", *(f"{speed:.1f}" for speed in now), file=sys.stderr)
     print(f"{file.name}, tokens a second, on {os.cpu_count()} logical cores")
-    print(*(f"{measure:>14}" for measure in MEASURES))
-    for name, speeds in best.items():
-        print(*(f"{speed:14.1f}" for speed in speeds), "", name)
-    ratios = (ours / max(others) for ours, *others in zip(*best.values(), strict=True))
+    print(*(f"{measure:>14}" for measure in speeds))
+    for name, *row in zip(servers, *speeds.values(), strict=True):
+        print(*(f"{speed:14.1f}" for speed in row), "", name)
+    ratios = (first / max(others) for first, *others in speeds.values())
     print(*(f"{ratio:14.2f}" for ratio in ratios), "", "embedded over the fastest peer")
 
 

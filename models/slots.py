@@ -24,6 +24,7 @@ import openai
 
 Ask = Callable[[str, dict[str, Any] | None], Awaitable[Any]]
 """Posts a body to a path of the engine, or gets the path if there is none."""
+_IN_THE_TEMPLATE = {"tools", "chat_template_kwargs"}
 _KEPT_OPENINGS = 8
 _OPENING_CHARACTERS = range(200, 4000)
 _SAME_RUN = 40
@@ -51,7 +52,7 @@ class Slots:
     @asynccontextmanager
     async def hold(self, body: dict[str, Any], ask: Ask) -> AsyncIterator[int]:
         """The number of a slot for the request `body`, which is its own until the end."""
-        template = {key: body[key] for key in ("tools", "chat_template_kwargs") if key in body}
+        template = {key: value for key, value in body.items() if key in _IN_THE_TEMPLATE}
         first = body["messages"][:1]
         prompt, opening = (_text(template, part) for part in (body["messages"], first))
         instructions = first[0]["content"] if first and first[0]["role"] == "system" else ""
@@ -79,7 +80,7 @@ class Slots:
             if self._free:
                 self._free.remove(slot := max(self._free, key=merit))
                 return slot
-            self._waiting.append(turn := Future())
+            self._waiting.append(turn := Future[_Slot]())
         try:
             return await asyncio.wrap_future(turn)
         except asyncio.CancelledError:
