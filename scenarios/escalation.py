@@ -12,7 +12,8 @@ async def cheap(case: Case) -> str:
 
 def team(client: Client, dear: Client) -> Orchestrator:
     first = Verifier(cheap, trigger=final_only, cost=0)
-    return Orchestrator(client, [first, Verifier(dear, name="dear", cost=10)], rule="escalate")
+    last = Verifier(dear, name="dear", method="review", cost=10)
+    return Orchestrator(client, [first, last], rule="escalate")
 
 
 SCENARIO = Scenario(

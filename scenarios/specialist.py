@@ -18,9 +18,9 @@ SCENARIO = Scenario(
     team=team,
     plant=["6 * 4 = 24", "Final Answer: 24"],
     # The banker has no replies, so asking it would be an error.
-    replies={"solver": [RIGHT], "geometer": [RIGHT, RIGHT], "banker": []},
+    replies={"solver": [RIGHT], "geometer": [RIGHT] * 3, "banker": []},
     always_scripted=["banker"],
-    expect={"answer": 12, "verdict": "pass", "codes": ["logic"]},
+    expect={"answer": 12, "verdict": "pass", "support": "confirmed", "codes": ["logic"]},
 )
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ SCENARIO = Scenario(
         "Final Answer: 208",
     ],
     replies=["Var(2X - 3Y) = 2^2 * 4 + 3^2 * 16 - 2 * 2 * 3 * 4 = 112\nFinal Answer: 112"],
-    expect={"answer": "112", "verdict": "pass", "codes": ["sign"]},
+    expect={"answer": "112", "verdict": "pass", "support": "unconfirmed", "codes": ["sign"]},
 )
 
 if __name__ == "__main__":

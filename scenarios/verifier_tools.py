@@ -14,7 +14,7 @@ def days_in(month: str) -> int:
 
 
 def team(client: Client, judge: Client) -> Orchestrator:
-    return Orchestrator(client, [Verifier(judge, tools=[days_in])])
+    return Orchestrator(client, [Verifier(judge, method="suspicion", tools=[days_in])])
 
 
 DOUBT = ["Action: days_in[April]", 'REJECT: "31 * 24 = 744" gives April 31 days, and it has 30.']

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from thinkpause.checking.grading import grade
+from thinkpause.events import Call, Event
 from thinkpause.orchestration.result import RunResult
 from thinkpause.scenarios.harness.scenario import Expect
 
@@ -29,6 +30,8 @@ def checks(expect: Expect, runs: Sequence[RunResult]) -> Iterator[Check]:
     """The outcome is that of the last run. What must occur may occur in any."""
     last, pauses = runs[-1], [pause for run in runs for pause in run.pauses]
     why = f" ({last.detail})" if last.detail else ""
+    if last.scripted and any(_is_opinion(event) for event in last.events) and "run out" in why:
+        why += '; replies such as APPROVE are for a verifier with method = "review"'
     ended = f"expected {expect.status}, and the run ended as {last.status}{why}"
     yield Check("status", last.status == expect.status, ended)
     if (wanted := expect.answer) is not None:
@@ -63,6 +66,10 @@ def checks(expect: Expect, runs: Sequence[RunResult]) -> Iterator[Check]:
         shown = "\n".join(m.to_text() for run in runs for m in run.messages if m.metadata)
         absent = [repr(text) for text in expect.shows if text not in shown]
         yield Check("shows", not absent, f"the run never shows {' or '.join(absent)}")
+
+
+def _is_opinion(event: Event) -> bool:
+    return isinstance(event, Call) and event.reply.startswith(("APPROVE", "REJECT"))
 
 
 def _occurs(key: str, wanted: Sequence[str], seen: Sequence[str], what: str) -> Check:

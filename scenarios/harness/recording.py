@@ -5,6 +5,7 @@ from typing import Any
 
 import tomli_w
 
+from thinkpause.agents.verifier.agent import USUAL_ATTEMPTS
 from thinkpause.errors import InputError
 from thinkpause.events import Call, End, Event, Intervention, Pause, Retraction, Start, Step
 from thinkpause.orchestration.triggers import usual
@@ -12,6 +13,7 @@ from thinkpause.redaction import printable
 from thinkpause.settings import RunSettings, VerifierConfig
 from thinkpause.tools.solver_tools import maths_tools
 
+_METHODS = ("work", "formalise", "suspicion", "review")
 _HEAD = "# Saved from a trace. [expect] is what that run did: change it to what should happen.\n"
 
 
@@ -79,18 +81,21 @@ def _plant(events: Sequence[Event], calls: Sequence[Call]) -> str:
 def _team(start: Start, replies: dict[str, list[Any]]) -> dict[str, Any]:
     """Users' own verifiers and roles become scripted ones, which say what they said."""
     settings, usual_run = start.settings, RunSettings().model_dump(mode="json")
+    del usual_run["calibration"], usual_run["risk"]  # fitted on models that a script is not
     run = {k: v for k, v in settings.items() if k in usual_run and v not in (usual_run[k], None)}
     verifiers: dict[str, dict[str, Any]] = {}
-    defaults = VerifierConfig().model_dump() | {"name": "verifier"}
+    defaults = VerifierConfig().model_dump() | {"name": "verifier", "attempts": USUAL_ATTEMPTS}
     for seat in settings.get("verifiers", ()):
         if seat["layer"] == "model" and seat["name"] not in replies:
             continue
         entry = verifiers.setdefault(seat["name"], {})
         entry["layers"] = "both" if entry else seat["layer"]
-        shown = ("name", "view", "threshold", "method") if seat["layer"] == "model" else ("name",)
-        entry |= {key: seat[key] for key in shown if seat.get(key, defaults[key]) != defaults[key]}
+        shown = ("name", "view", "threshold", "attempts") if seat["layer"] == "model" else ("name",)
+        entry |= {k: seat[k] for k in shown if seat.get(k) not in (None, defaults[k])}
+        if seat["layer"] == "model":
+            entry["method"] = seat["method"] if seat.get("method") in _METHODS else "review"
         own_pace = seat["layer"] == "symbolic" and seat["trigger"] != usual(1).name
-        if own_pace or (entry["layers"] == "model" and entry.get("method", "review") == "review"):
+        if own_pace or (entry["layers"] == "model" and entry["method"] == "review"):
             entry["trigger"] = seat["trigger"]
     team: dict[str, Any] = _given({"run": run})
     if list(verifiers.values()) != [{"layers": "symbolic"}]:

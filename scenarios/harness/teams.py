@@ -12,11 +12,10 @@ from thinkpause.models.base import Reply
 from thinkpause.models.clients import open_model
 from thinkpause.models.scripted import ScriptedClient
 from thinkpause.orchestration.config import build_team
+from thinkpause.orchestration.endpoints import settings_of
 from thinkpause.orchestration.orchestrator import Orchestrator
 from thinkpause.scenarios.harness.scenario import Line, Scenario
-from thinkpause.settings import Config, ModelSettings, unknown
-
-_SCRIPT = "scripted:"
+from thinkpause.settings import Config, ModelSettings, RoleConfig, VerifierConfig, unknown
 
 
 @dataclass
@@ -61,66 +60,77 @@ class Roles:
                 raise InputError(f"team should return an Orchestrator, not {type(made).__name__}")
             return made
         tools = [_stand_in(name, results) for name, results in self._scenario.tools.items()]
-        return build_team(self._config(team or Config()), open_client=self._open, tools=tools)
+        config = self._config(team or Config())
+        roles = _asks_a_model(config)
+        self._require(list(roles), [role for role, asks in roles.items() if asks])
+        return build_team(config, open_client=self._open, tools=tools, clients=self._scripts)
 
     def clients_for(self, function: Callable[..., Any]) -> list[ChatCompletionClient]:
         """The Solver's, and then those of the roles that its other parameters name."""
         roles = ["solver", *list(inspect.signature(function).parameters)[1:]]
-        self._require(roles)
+        self._require(roles, roles)
         models = self._models
-        usual = models.config.model.merged(models.model)
+        config = Config(model=models.config.model.merged(models.model))
         judging = {"model": models.verifier_model, "base_url": models.verifier_base_url}
-        other = usual.merged({key: value for key, value in judging.items() if value})
+        judge = RoleConfig.parse({"model": {key: value for key, value in judging.items() if value}})
+        others = settings_of(config, judge, "verifier")
         return [
-            self._scripted(role) or self._open(usual if role == "solver" else other)
+            self._scripts.get(role) or self._open(config.model if role == "solver" else others)
             for role in roles
         ]
 
-    def _require(self, roles: Sequence[str]) -> None:
+    def _require(self, roles: Sequence[str], speaking: Sequence[str]) -> None:
         for role in self._scenario.script:
             if role not in roles:
                 raise InputError(f"replies: {unknown('role', role, list(roles))}")
-
-    def _scripted(self, role: str) -> ScriptedClient | None:
-        if self._models.scripted and role not in self._scripts:
-            raise InputError(f"--scripted needs replies for the role '{role}'")
-        return self._scripts.get(role)
+        for role in speaking if self._models.scripted else ():
+            if role not in self._scripts:
+                raise InputError(f"--scripted needs replies for the role '{role}'")
 
     def _open(self, settings: ModelSettings) -> ChatCompletionClient:
-        name = settings.model or ""
-        if name.startswith(_SCRIPT) and (client := self._scripted(name.removeprefix(_SCRIPT))):
-            return client
+        if self._models.scripted:
+            raise InputError("--scripted needs replies for every role that asks a model")
         if settings.seed is not None:
             settings = settings.merged({"seed": settings.seed + self._repeat})
         return self._models.live(settings)
 
     def _config(self, own: Config) -> Config:
-        """With the model of each role that has a script named after it."""
-        models, script = self._models, self._scenario.script
+        models = self._models
         config = models.config.merged(own.model_dump(exclude_unset=True))
         config = config.merged({"model": models.model}, "options")
         if not models.scripted:
-            config = config.with_verifier(None, models.verifier_model, models.verifier_base_url)
-        tables = config.model_dump(exclude_unset=True)
-        if config.verifiers is None and (models.scripted or "verifier" in self._scripts):
-            tables["verifiers"] = [{}]
-        roles = {"solver": tables.setdefault("solver", {})}
-        roles["summarizer"] = tables.setdefault("summarizer", {})
-        for place, entry in enumerate(tables.get("verifiers") or (), 1):
-            name = entry.get("name") or str(entry.get("agent") or "verifier").rpartition(".")[2]
-            roles[f"{name}_{place}" if name in roles else name] = entry
-            # What has no script and was not asked for is left to the checks, which need no model.
-            if models.scripted and name not in script and not (entry.keys() & {"agent", "layers"}):
-                entry["layers"] = "symbolic"
-        for entry in tables.get("roles", ()):
-            roles[str(entry.get("agent") or "role").rpartition(".")[2]] = entry
-        if models.scripted and "summarizer" not in script and not config.summarizer.agent:
-            roles["summarizer"].setdefault("kind", "ledger")
-        self._require(list({"verifier": {}} | roles if config.verifiers is None else roles))
-        for name, table in roles.items():
-            if models.scripted or name in self._scripts:
-                table["model"] = {"model": _SCRIPT + name}
-        return Config.parse(tables)
+            return config.with_verifier(None, models.verifier_model, models.verifier_base_url)
+        # What has no script and was not asked for is left to the parts that need no model.
+        verifiers = []
+        for name, entry in _verifiers(config).items():
+            spoken_for = name in self._scripts or entry.agent or entry.layers
+            verifiers.append(entry if spoken_for else entry.merged({"layers": "symbolic"}))
+        summarizer = config.summarizer
+        if not ("summarizer" in self._scripts or summarizer.agent or summarizer.kind):
+            summarizer = summarizer.merged({"kind": "ledger"})
+        return config.model_copy(update={"verifiers": tuple(verifiers), "summarizer": summarizer})
+
+
+def _verifiers(config: Config) -> dict[str, VerifierConfig]:
+    """By the names that `build_team` gives them."""
+    named: dict[str, VerifierConfig] = {}
+    entries = [VerifierConfig()] if config.verifiers is None else config.verifiers
+    for place, entry in enumerate(entries, 1):
+        name = entry.name or (entry.agent or "verifier").replace(":", ".").rpartition(".")[2]
+        named[f"{name}_{place}" if name in named else name] = entry
+    return named
+
+
+def _asks_a_model(config: Config) -> dict[str, bool]:
+    """For each role of the team."""
+    summarizer = config.summarizer
+    roles = {"solver": not config.solver.agent}
+    roles["summarizer"] = summarizer.kind == "model" and not summarizer.agent
+    for name, entry in _verifiers(config).items():
+        roles[name] = not entry.agent and entry.layers != "symbolic"
+    for role in config.roles:
+        roles[(role.agent or "role").rpartition(".")[2]] = role.agent in (None, "planner", "router")
+    return roles
 
 
 def _reply(line: Line) -> str | Reply | Exception:

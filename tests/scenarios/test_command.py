@@ -113,7 +113,7 @@ def test_any_role_can_have_replies_and_tools_can_have_stand_ins(scenario):
     text = """problem = "What do 4 pens cost?"
     tools.price = { pen = 1.5 }
     team.roles = [{ agent = "planner" }]
-    team.verifiers = [{}, { name = "judge", layers = "model", trigger = "final_only" }]
+    team.verifiers = [{}, { name = "judge", method = "review", trigger = "final_only" }]
     expect = { answer = 6, codes = ["logic"], shows = ["Observation: 1.5", "Ask the price"] }
     [replies]
     planner = "1. Ask the price."
@@ -273,7 +273,7 @@ async def test_one_line_in_a_test():
 
 def test_a_team_made_in_python_gets_a_client_for_each_parameter():
     def team(client, judge):
-        return Orchestrator(client, [Verifier(judge, layers="model")])
+        return Orchestrator(client, [Verifier(judge, method="review")])
 
     replies = {"solver": [RIGHT], "judge": ["APPROVE"]}
     assert_scenario(Scenario(problem="p", team=team, replies=replies), scripted=True)
@@ -300,3 +300,27 @@ def test_a_verbose_run_stays_out_of_the_json(scenario):
     done = scenario(SLIP, "--scripted", "--verbose", "--json")
     assert json.loads(done.stdout)["support"]["state"] == "unconfirmed"
     assert "Retracted from step 1" in done.stderr
+
+
+def test_replies_never_choose_the_method_and_a_miss_says_how_to(scenario):
+    text = 'problem = "p"\nreplies = { solver = "Final Answer: 1", verifier = "APPROVE" }\n'
+    done = scenario(text, "--scripted")
+    assert (done.returncode, 'with method = "review"' in done.stdout) == (1, True)
+    assert scenario(text + 'team.verifiers = [{ method = "review" }]', "--scripted").returncode == 0
+
+
+def test_a_python_teams_judge_on_another_server_gets_none_of_the_solvers_secrets(
+    scenario, endpoint, tmp_path
+):
+    solver, judge = endpoint([RIGHT]), endpoint([RIGHT])
+    (tmp_path / "team.toml").write_text('model.extra_body = { api_key = "only-the-solvers" }')
+    text = "from thinkpause import Orchestrator, Scenario\n"
+    text += (
+        "S = Scenario(problem='13 * 6?', team=lambda client, judge: Orchestrator(client, [judge]))"
+    )
+    models = ("--model", "m", "--base-url", solver.url, "--verifier-base-url", judge.url)
+    assert scenario(text, "--config", "team.toml", *models, name="own.py").returncode == 0
+    assert [request.get("api_key") for request in (*solver.requests, *judge.requests)] == [
+        "only-the-solvers",
+        None,
+    ]
