@@ -30,6 +30,7 @@ from thinkpause.orchestration.result import Message, RunResult, message_of, resu
 from thinkpause.orchestration.run import Run
 from thinkpause.orchestration.team import SummarizerChoice, assemble
 from thinkpause.settings import RunSettings
+from thinkpause.support import Vote
 from thinkpause.transcript import Transcript
 
 Task = str | BaseChatMessage | Sequence[BaseChatMessage] | None
@@ -160,9 +161,14 @@ class Orchestrator(Team):
         """What this team's verifiers make of a given solution. The Solver is not asked."""
         return await self._given().solution(problem, steps, background)
 
-    async def check_messages(self, messages: Sequence[Any], start: int = 0) -> VerifierResult:
-        """What they make of the assistant's messages from the index `start` on."""
-        return await self._given().conversation(messages, start)
+    async def check_messages(
+        self, messages: Sequence[Any], start: int = 0, votes: Sequence[Vote] = ()
+    ) -> VerifierResult:
+        """What they make of the assistant's messages from the index `start` on.
+
+        A retry that was told of an earlier check's `votes` has none, and is held against those.
+        """
+        return await self._given().conversation(messages, start, votes)
 
     def _given(self) -> GivenWork:
         members = self._members

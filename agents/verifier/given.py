@@ -16,6 +16,7 @@ from thinkpause.checking.steps import solution_steps
 from thinkpause.events import Action, Call, Disagreement, Event, Grounds, Step, Usage
 from thinkpause.findings import CheckResult, StepReport
 from thinkpause.messages import Message, read_messages
+from thinkpause.support import Vote
 
 
 class VerifierResult(CheckResult):
@@ -76,8 +77,11 @@ class GivenWork:
             case = replace(case, reports=[r.model_copy(update={"findings": ()}) for r in reports])
         return await self._heard(proved, case, lambda step: step)
 
-    async def conversation(self, items: Sequence[Any], start: int = 0) -> VerifierResult:
+    async def conversation(
+        self, items: Sequence[Any], start: int = 0, votes: Sequence[Vote] = ()
+    ) -> VerifierResult:
         """The checker reads every message from `start` on, and a model the last exchange."""
+        self._panel.ballot.votes += votes
         messages = read_messages(items)
         proved = CheckResult(verdict="unchecked", steps=len(messages))
         if self._proves:
@@ -85,10 +89,16 @@ class GivenWork:
         case, places = await asyncio.to_thread(_last_exchange, messages, proved)
         if proved.verdict == "fail" or not case.steps:
             return VerifierResult(**dict(proved))
-        return await self._heard(proved, case, lambda step: max(places[step], start))
+        asking = len(votes) < 2
+        result = await self._heard(proved, case, lambda step: max(places[step], start), asking)
+        # A model's span lies within one of the steps that a message was split into.
+        unplaced = (
+            f.model_copy(update={"span": (0, 0)}) for f in result.findings[len(proved.findings) :]
+        )
+        return result.model_copy(update={"findings": (*proved.findings, *unplaced)})
 
     async def _heard(
-        self, proved: CheckResult, case: Case, place: Callable[[int], int]
+        self, proved: CheckResult, case: Case, place: Callable[[int], int], asking: bool = True
     ) -> VerifierResult:
         usage: dict[str, Usage] = {}
 
@@ -100,7 +110,7 @@ class GivenWork:
             first, *rest = case.reports or [StepReport()]
             case = replace(case, reports=[first.model_copy(update={"checked": 1}), *rest])
         try:
-            pause = await self._panel.pause(replace(case, log=log))
+            pause = await self._panel.pause(replace(case, log=log), asking)
         finally:
             await self._panel.ballot.close()
         result = VerifierResult(**dict(proved) | {"support": self._panel.support}, usage=usage)

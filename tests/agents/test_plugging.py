@@ -205,3 +205,18 @@ async def test_in_a_group_chat_the_verifier_sees_the_tool_events(reflects):
     )
     said = [message.content for message in result.messages if message.source == "verifier"]
     assert [text.partition(":")[0] for text in said] == ["REVISE", "APPROVE"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "step"),
+    [
+        ("Step: 2\nShould be: 10 + 3 = 13", 1),
+        ("Step: 2\nShould be: 10 + 4 = 14", 0),
+        ("Step: 3\nShould be: 13 * 6 = 78", 0),
+        ("I can't tell.", 0),
+    ],
+)
+async def test_the_models_choice_of_step_counts_if_it_carries_through(reply, step):
+    steps = ["The front has 5 * 2 = 10 rows.", "In all 10 + 2 = 12.", "12 * 6 = 72", "Answer: 72"]
+    verifier = Verifier(ScriptedClient([RIGHT] * 3 + [reply]), locator="contradiction")
+    assert (await verifier.check(PROBLEM, steps)).first_error == step

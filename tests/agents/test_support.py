@@ -135,3 +135,18 @@ async def test_the_verifiers_model_and_the_checker_get_what_was_said_before():
 async def test_a_review_that_was_cut_off_is_no_approval():
     cut = Reply(finish_reason="length", content="APPROVE", usage=RequestUsage(1, 1), cached=False)
     assert (await reviewer(ScriptedClient([cut])).check(PROBLEM, says(11))).verdict == "error"
+
+
+async def test_a_second_reply_is_held_against_the_votes_on_the_first():
+    def chat(answer):
+        return [
+            {"role": "user", "content": PROBLEM},
+            {"role": "assistant", "content": says(answer)[0]},
+        ]
+
+    team = Orchestrator(ScriptedClient([]), [Verifier(ScriptedClient(says(12, 12, 12)))])
+    first = await team.check_messages(chat(11))
+    second = await team.check_messages(chat(12), votes=first.support.votes)
+    assert (first.verdict, first.first_error, first.support.state) == ("fail", 1, "disputed")
+    assert (second.verdict, second.support.state, second.usage) == ("pass", "confirmed", {})
+    assert second.support.votes == first.support.votes
