@@ -79,6 +79,8 @@ class Message(Record):
     results: tuple[ToolResult, ...] = ()
     images: tuple[str, ...] = ()
     """Data URLs, or the address of an image that was given by address."""
+    attachments: int = 0
+    """How many files and recordings came with it that are neither text nor an image."""
 
 
 def read_messages(messages: Iterable[Any]) -> list[Message]:
@@ -166,6 +168,7 @@ def _message(index: int, item: Any, people: set[str]) -> Message:
         calls=tuple(parts.calls),
         results=tuple(parts.results),
         images=tuple(parts.images),
+        attachments=parts.attachments,
     )
 
 
@@ -177,6 +180,7 @@ class _Parts:
         self.calls: list[ToolCall] = []
         self.results: list[ToolResult] = []
         self.images: list[str] = []
+        self.attachments = 0
 
     def read(self, content: Any) -> None:
         for part in _items(content):
@@ -193,7 +197,9 @@ class _Parts:
                 self._add_document(_text(part, "title"), _get(part, "source"))
             elif image := _image(part, kind):
                 self.images.append(image)
-            elif kind not in (*_UNSPOKEN, "refusal", "input_audio", "file", "input_file"):
+            elif kind in ("input_audio", "file", "input_file", "input_image", "image"):
+                self.attachments += 1
+            elif kind not in (*_UNSPOKEN, "refusal"):
                 self.texts.append(_text({"data": part}, "data"))
 
     def add_call(self, call: Any) -> None:
@@ -210,6 +216,7 @@ class _Parts:
         inner = _Parts()
         inner.read(_get(result, "content", "output"))
         self.images += inner.images
+        self.attachments += inner.attachments
         self.results.append(
             ToolResult(
                 call_id=_text(result, "tool_call_id", "tool_use_id", "call_id"),
@@ -222,6 +229,8 @@ class _Parts:
     def _add_document(self, title: str, source: Any) -> None:
         if _text(source, "type") in ("text", "content"):
             self.add_result({"name": title, "content": _get(source, "content", "data")})
+        else:
+            self.attachments += 1
 
 
 def _image(part: Any, kind: str) -> str:

@@ -1,16 +1,22 @@
 """Checking a conversation: the symbolic checks and the trace of figures, on each reply."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from thinkpause.checking import limits
 from thinkpause.checking.checker import Check, check
+from thinkpause.checking.figures.reply import Traced
+from thinkpause.checking.figures.sources import asked_for
+from thinkpause.checking.figures.trace import Trace
 from thinkpause.checking.formulas import FormulaFile
 from thinkpause.checking.reader.reply_text import masked
 from thinkpause.checking.steps import step_spans
 from thinkpause.errors import InputError
-from thinkpause.findings import CheckResult
-from thinkpause.messages import Message, read_messages
+from thinkpause.findings import CheckResult, Unjudged
+from thinkpause.messages import Message, ToolCall, read_messages
+
+_EDGE = 4000
+"""Characters from each end of a long conversation that the symbolic checks get as background."""
 
 
 def check_messages(
@@ -29,9 +35,9 @@ def check_messages(
     if not 0 <= start <= len(read):
         raise InputError(f"Can't start at message {start} of {len(read)}")
     results = [
-        _working(read, message, checks, formulas)
-        for message in read[start:]
-        if message.role == "assistant" and message.text.strip()
+        _joined(_working(read, message, checks, formulas), traced)
+        for message, traced in trace_messages(read)
+        if message.index >= start
     ]
     findings = tuple(finding for result in results for finding in result.findings)
     first_error = next((f.step for f in findings if f.severity == "error"), None)
@@ -46,6 +52,70 @@ def check_messages(
         claims_unchecked=sum(result.claims_unchecked for result in results),
         notes=tuple(note for result in results for note in result.notes),
         unjudged=tuple(claim for result in results for claim in result.unjudged),
+        figures=tuple(figure for result in results for figure in result.figures),
+    )
+
+
+def trace_messages(messages: Sequence[Message]) -> Iterator[tuple[Message, Traced | None]]:
+    """Each of the assistant's messages, with the trace of its text and of its calls.
+
+    There is none for a reply that had nothing to report from.
+    """
+    trace, question = Trace(), ""
+    uses_tools = any(message.results for message in messages)
+    calls: dict[str, ToolCall] = {}
+    for message in messages:
+        index, role = message.index, message.role
+        if message.images or message.attachments:
+            trace.table.note("pictures")
+        for result in message.results:
+            call = calls.get(result.call_id) or ToolCall(name=result.name)
+            place = f"from {call.name or 'a tool'} in message {index}"
+            trace.observe(result.text, place, asked_for(call.arguments), question)
+        if role != "assistant":
+            question = message.text if role == "user" else question
+            trace.give(
+                message.text, f"from the {role} in message {index}", briefed=role == "system"
+            )
+        elif message.text.strip() or message.calls:
+            calls |= {call.id: call for call in message.calls}
+            if not (trace.table.has("tools") or trace.table.has("documents")):
+                if uses_tools:
+                    trace.state(index, masked(message.text))
+                yield message, None
+                continue
+            said = trace.state(index, masked(message.text))
+            asked = (trace.call(index, call.name, call.arguments) for call in message.calls)
+            yield message, Traced.joined([said, *asked])
+
+
+def _joined(working: CheckResult, traced: Traced | None) -> CheckResult:
+    """The checker's result on a reply, with the trace's. A slip that both find is given once."""
+    if traced is None:
+        return working
+    # The checker traced the reply too, but without the tools' results.
+    blind = {figure.span for figure in working.figures if figure.faulty}
+    findings = [finding for finding in working.findings if finding.span not in blind]
+    spans = [finding.span for finding in findings if finding.severity == "error"]
+    findings += [
+        finding
+        for finding in traced.findings
+        if not any(start < finding.span[1] and finding.span[0] < end for start, end in spans)
+    ]
+    figures = tuple(traced.figures)
+    left = [
+        Unjudged(step=figure.step, claim=figure.text, reason="unknown_value")
+        for figure in figures
+        if figure.status == "open"
+    ]
+    return working.model_copy(
+        update={
+            "findings": tuple(sorted(findings, key=lambda finding: finding.span)),
+            "figures": figures,
+            "claims_checked": working.claims_checked + traced.checked,
+            "claims_unchecked": working.claims_unchecked + len(left),
+            "unjudged": (*working.unjudged, *left),
+        }
     )
 
 
@@ -59,6 +129,8 @@ def _working(
     earlier = [message for message in read[: reply.index] if message.text]
     question = next((m for m in reversed(earlier) if m.role == "user"), None)
     background = "\n\n".join(m.text for m in earlier if m is not question)
+    if len(background) > 2 * _EDGE:
+        background = f"{background[:_EDGE]}\n\n{background[-_EDGE:]}"
     text = masked(reply.text)
     spans = step_spans(text)
     result = check(
@@ -78,5 +150,16 @@ def _working(
         )
         for finding in result.findings
     ]
+    figures = [
+        figure.model_copy(
+            update={
+                "step": reply.index,
+                "span": tuple(spans[figure.step][0] + at for at in figure.span),
+            }
+        )
+        for figure in result.figures
+    ]
     unjudged = [claim.model_copy(update={"step": reply.index}) for claim in result.unjudged]
-    return result.model_copy(update={"findings": tuple(findings), "unjudged": tuple(unjudged)})
+    return result.model_copy(
+        update={"findings": tuple(findings), "unjudged": tuple(unjudged), "figures": tuple(figures)}
+    )

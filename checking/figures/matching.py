@@ -1,0 +1,126 @@
+"""Whether a stated figure restates a source, and whether it keeps that source's meaning."""
+
+import math
+from collections.abc import Sequence
+
+from thinkpause.checking.figures.amounts import Amount
+from thinkpause.checking.figures.table import Source
+from thinkpause.checking.figures.vocabulary import periods
+from thinkpause.checking.maths import units
+
+POWERS = (1e3, 1e6, 1e9)
+_DEGREES = {"°f": (1.8, 32.0), "°c": (1 / 1.8, -32 / 1.8), "fahrenheit": (1.8, 32.0)}
+_SLACK_OF_A_BOUND = 0.15
+
+
+def digits(amount: Amount) -> float:
+    """How many digits of it a match confirms."""
+    return math.log10(max(amount.value / (2 * amount.tolerance), 1)) + 0.5
+
+
+def is_close(stated: Amount, value: float, *, worked: bool = False) -> bool:
+    """Whether a value is stated, as rounded or as a bound. Working may carry its roundings on."""
+    gap, room = value - stated.value, stated.tolerance
+    if worked and stated.digit < 1:
+        room = max(room, min(3 * room, stated.value * 0.01))
+    return abs(gap) <= room or 0 < gap * stated.bound <= stated.value * _SLACK_OF_A_BOUND
+
+
+def is_comparable(stated: Amount, source: Source) -> bool:
+    """Whether the two can be the same kind of thing."""
+    given = source.amount
+    if stated.kind and given.kind:
+        return stated.kind == given.kind
+    if stated.kind and (source.origin == "count" or (given.is_name and source.origin == "field")):
+        return False
+    return not (stated.kind and units.unit_of(given.unit))
+
+
+def restates(stated: Amount, source: Source, scales: Sequence[float], *, bare: bool) -> bool:
+    """`scales` are those that the conversation declares. A `bare` figure may drop its scale."""
+    given = source.amount
+    if not is_comparable(stated, source) or (
+        stated.kind == given.kind != "" and stated.unit != given.unit
+    ):
+        return False
+    # A rounding to few digits fits too much, so it needs a word in common.
+    unlabelled = (
+        source.origin in ("field", "prose") and stated.around and not given.label & stated.around
+    )
+    if unlabelled and stated.number != given.number and digits(stated) < 2.5:
+        return False
+    factors = [given.scale or 1]
+    if given.scale is None and given.unit != "%":
+        factors += [*source.scales, *scales]
+        if source.origin == "prose" and not source.scales and digits(stated) > 2:
+            factors += POWERS
+        if stated.kind == "money" and stated.digit == 0.01 and given.digit == 1:
+            factors += [0.01] * (source.origin == "field")
+    if bare and stated.scale is None:
+        factors.append(1)
+    if stated.unit == "%" and not given.kind and (given.number < 1 or source.origin != "prose"):
+        factors += [100] * ((given.number < 10 and given.digit < 1) or source.origin == "worked")
+    if given.unit == "%" and not stated.kind:
+        factors.append(0.01)
+    worked = source.origin in ("worked", "derived", "open")
+    if (stated.other and stated.other == given.number) or given.other == stated.number:
+        return True
+    return any(is_close(stated, given.number * factor, worked=worked) for factor in factors)
+
+
+def in_unit_of(stated: Amount, source: Source) -> list[float]:
+    """The source in the stated figure's unit of measure. Empty if it measures another thing."""
+    given = source.amount
+    spelled = [given.unit, *(sorted(given.field) if source.origin == "field" else ())]
+    if stated.unit in _DEGREES:
+        factor, offset = _DEGREES[stated.unit]
+        is_heat = not {"c", "f", "temperature", *_DEGREES}.isdisjoint(spelled)
+        return [abs((-given.value if given.negative else given.value) * factor + offset)] * is_heat
+    target = units.unit_of(stated.unit)
+    return [
+        given.value * float(factor)
+        for unit in (map(units.unit_of, spelled) if target else ())
+        if unit
+        for factor in ([1] if unit == target else units.conversions(unit, target))
+    ]
+
+
+def converts(stated: Amount, source: Source) -> bool:
+    return any(is_close(stated, value, worked=True) for value in in_unit_of(stated, source))
+
+
+def rival(stated: Amount, match: Source, fitting: Sequence[Source]) -> Source | None:
+    """The source that the words name, where they name nothing that sets the match apart."""
+    peers = (s for s in fitting if s.origin == match.origin and s.origin in ("field", "prose"))
+    return next((source for source in peers if _is_meant(stated, source, match)), None)
+
+
+def _is_meant(stated: Amount, source: Source, match: Source) -> bool:
+    own, other = match.amount, source.amount
+    named, unnamed = (other.label - own.label) & stated.label, own.label - other.label
+    is_peer = other.field == own.field or match.origin == "prose"
+    if not named or unnamed & (stated.around - stated.taken if is_peer else stated.around):
+        return False
+    if other.number == own.number or not is_comparable(stated, source):
+        return False
+    if match.origin == "field":
+        is_key = bool(other.field) and other.field <= stated.label and (other.kind or not own.kind)
+        is_said = stated.field & (other.field - own.field) or named - other.field
+        return bool(unnamed if is_peer else is_key and is_said)
+    # In prose only a time tells two figures apart, or a full account beside a bare small number.
+    is_chance = digits(stated) < 2.5 and len(named) >= 3 and stated.kind and not own.kind
+    if is_chance and (other.unit, other.scale) == (stated.unit, stated.scale):
+        return True
+    return source.series is match.series and bool(periods(named) and periods(unnamed))
+
+
+def is_misscaled(stated: Amount, source: Source) -> bool:
+    """Whether it has the digits of a source that its words name, in another scale or currency."""
+    given = source.amount
+    if not (given.label & stated.around and is_comparable(stated, source) and given.number):
+        return False
+    firm = given.scale or source.scales or (given.kind and source.origin == "field")
+    if not (firm and (stated.kind or stated.scale)) or digits(stated) < 1.3:
+        return False
+    power = 3 * round(math.log10(stated.value / given.number) / 3)
+    return is_close(stated, given.number * 10.0**power)

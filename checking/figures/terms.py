@@ -1,0 +1,121 @@
+"""The operands of a derivation: single figures, and the totals of those that belong together."""
+
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from thinkpause.checking.figures.amounts import Amount
+from thinkpause.checking.figures.table import Source
+from thinkpause.checking.figures.vocabulary import WORDS
+
+_LARGEST_COUNT = 31
+_MOST_SERIES = 4
+_LONGEST_SUM_SHOWN = 6
+_LONGEST_SERIES = 5000
+
+
+@dataclass(slots=True, eq=False)
+class Term:
+    value: float
+    kind: str
+    """`money`, `%`, `count`, or empty where it is not known."""
+    form: str
+    """Its text, with `{}` for each part."""
+    parts: tuple["Term", ...] = ()
+    source: Source | None = None
+
+    @classmethod
+    def of(cls, source: Source) -> "Term":
+        amount, kind = source.amount, source.amount.kind
+        if not kind and source.origin == "field" and amount.field & WORDS["amounts"] - {"quantity"}:
+            kind = "money" if "total" not in amount.field and amount.number >= 1 else ""
+        elif not kind and amount.digit == 1 and amount.value <= _LARGEST_COUNT:
+            # Under a key, a small whole number may as well be a price.
+            is_key = source.origin == "field" and not amount.end
+            kind = "" if is_key and not amount.field & WORDS["multipliers"] else "count"
+        declared = source.scales[0] if source.scales and source.origin == "prose" else 1
+        scale = amount.scale or (1 if kind in ("%", "count") else declared)
+        return cls(amount.number * scale, kind, amount.text, source=source)
+
+    def __str__(self) -> str:
+        inner = (f"({part})" if part.parts else str(part) for part in self.parts)
+        return self.form.format(*inner) if self.parts else self.form
+
+    @property
+    def equation(self) -> str:
+        return f"{self} = {self.value:,.4g}%" if self.kind == "%" else f"{self} = {self.value:,.8g}"
+
+    @property
+    def sources(self) -> Iterator[Source]:
+        yield from filter(None, [self.source])
+        for part in self.parts:
+            yield from part.sources
+
+    def is_like(self, other: "Term", stated: Amount) -> bool:
+        """Whether the two can be added."""
+        kinds = {self.kind, other.kind}
+        return not ("count" in kinds and stated.kind == "money") and (
+            len(kinds) == 1 or kinds in ({"", "money"}, {"", "count"})
+        )
+
+    def is_apart(self, other: "Term") -> bool:
+        """Whether neither is a part of the other, as in a + b − b."""
+        return other not in self.parts and self not in other.parts
+
+    def is_related(self, other: "Term") -> bool:
+        """Two fields of unlike kinds are not combined unless the words say so."""
+        keys = [
+            t.source.amount.field for t in (self, other) if t.source and t.source.origin == "field"
+        ]
+        return len(keys) < 2 or keys[0] == keys[1] or bool({"money", "%"} & {self.kind, other.kind})
+
+
+@dataclass
+class Totals:
+    """The sums, means and medians that lie ready, likeliest first."""
+
+    sums: list[Term] = field(default_factory=list)
+    middles: list[Term] = field(default_factory=list)
+
+    def add(self, sources: Sequence[Source]) -> None:
+        if len(sources) < 2:
+            return
+        terms = [Term.of(source) for source in sources]
+        values = [
+            -t.value if s.amount.negative else t.value for s, t in zip(sources, terms, strict=True)
+        ]
+        kind = terms[0].kind
+        name = f"{len(terms)} values of {' '.join(sorted(sources[0].amount.field)) or 'the list'}"
+        whole = Term(abs(sum(values)), kind, f"the sum of {name}", (), sources[0])
+        if len(terms) <= _LONGEST_SUM_SHOWN:
+            whole = Term(whole.value, kind, " + ".join(["{}"] * len(terms)), tuple(terms))
+        self.sums.append(whole)
+        self.middles.append(Term(whole.value / len(terms), kind, f"{{}} / {len(terms)}", (whole,)))
+        if len(terms) > 2:
+            self.middles.append(Term(abs(statistics.median(values)), kind, f"the median of {name}"))
+
+    def add_runs(self, stated: Amount, beside: Sequence[Source]) -> None:
+        """The figures next to it in the same text, nearest first: its column, or a list."""
+        self.add([s for s in beside if stated.column and s.amount.column == stated.column])
+        alike = [s for s in beside if s.amount.kind == stated.kind][:12]
+        same = [s for s in alike if s.amount.field == alike[0].amount.field]
+        for run in (alike, same) if same != alike else (alike,):
+            for size in range(2, len(run) + 1):
+                self.add(sorted(run[:size], key=lambda source: source.amount.start))
+
+    def add_series(self, stated: Amount, fitting: Iterable[Source]) -> None:
+        """Of each series that fits: the members that the sentence names, all, and the others."""
+        found = {id(s.series): s.series for s in fitting if 1 < len(s.series) <= _LONGEST_SERIES}
+        for series in list(found.values())[:_MOST_SERIES]:
+            holders = {
+                word: members
+                for word in sorted(stated.around)[:40]
+                if 0 < len(members := [s for s in series if word in s.amount.label]) < len(series)
+            }
+            named = stated.label.intersection(holders)
+            every = [s for s in series if named <= s.amount.label]
+            some = [s for s in series if named & s.amount.label]
+            others = [s for s in series if not named & s.amount.label]
+            groups = (every, some, series, *holders.values(), others)
+            for group in dict.fromkeys(map(tuple, groups)):
+                self.add(group)

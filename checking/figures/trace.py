@@ -1,0 +1,71 @@
+"""The trace of one conversation: what it was given, and what the assistant then stated."""
+
+import re
+from collections.abc import Sequence
+
+from thinkpause.checking.figures.labels import read_amounts
+from thinkpause.checking.figures.reply import Reply, Traced
+from thinkpause.checking.figures.sources import fields, read_sources, scales_in
+from thinkpause.checking.figures.table import RECENT, Source, Table
+from thinkpause.checking.figures.vocabulary import periods, words
+from thinkpause.checking.journal import Journal
+
+_CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+
+
+class Trace:
+    def __init__(self, journal: Journal | None = None) -> None:
+        self.table = Table(journal or Journal())
+
+    def give(self, text: str, place: str, *, briefed: bool = False) -> None:
+        """Take in what a user wrote, or the system, which has `briefed` the assistant."""
+        table, sources = self.table, read_sources(text, place)
+        for source in sources:
+            source.briefed = briefed
+            table.add(source)
+        self._recall(sources if len(sources) <= RECENT else ())
+        for scale in scales_in(text):
+            if scale not in table.scales:
+                table.journal.append(table.scales, scale)
+        dated = {periods(s.amount.label) for s in sources if s.amount.kind or s.amount.scale} - {()}
+        if len(dated) > 1 or any(
+            s.origin == "field" or (briefed and s.amount.kind) for s in sources
+        ):
+            table.note("documents")
+
+    def observe(self, text: str, place: str, asked: str = "", question: str = "") -> None:
+        """Take in a tool's result. A bare number is labelled by the question that it serves."""
+        sources = read_sources(text, place, asked)
+        if len(sources) == 1 and not sources[0].amount.field:
+            amount = sources[0].amount
+            amount.field = words(question[:400]) | words(asked)
+            amount.label |= amount.field
+            self._recall(sources)
+        for source in sources:
+            self.table.add(source)
+        if text.strip():
+            self.table.note("tools")
+
+    def state(self, step: int, text: str, *, reporting: bool = True) -> Traced:
+        """Trace what the assistant wrote. Code is not read.
+
+        Where it is not `reporting` what tools returned, only a restated figure is accused.
+        """
+        text = _CODE.sub(lambda code: " " * len(code[0]), text)
+        return Reply(self.table, step, text, read_amounts(text), reporting=reporting).traced()
+
+    def call(self, step: int, tool: str, arguments: str) -> Traced:
+        """Trace the amounts and the arithmetic in a call's arguments."""
+        keyed = {amount.number: amount for amount in fields(arguments)}
+        arguments = arguments.replace("\\n", " \n")
+        amounts = read_amounts(arguments)
+        for amount in amounts:
+            if field := keyed.get(amount.number):
+                amount.field, amount.label, amount.is_name = field.field, field.field, field.is_name
+                amount.scale, amount.unit = field.scale, field.unit
+                amount.around, amount.cues = field.label | words(tool), frozenset(["total"])
+        return Reply(self.table, step, arguments, amounts, tool=tool).traced()
+
+    def _recall(self, sources: Sequence[Source]) -> None:
+        for source in sources:
+            self.table.journal.append(self.table.recent, source)
