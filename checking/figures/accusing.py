@@ -17,7 +17,7 @@ _CONSTANTS = frozenset({24, 30, 32, 52, 60, 100, 360, 365, 1000, 1024, 3600, 1e4
 _SMALL = 12
 _NEAR = 1.5
 _LINKING = WORDS["linking"] | WORDS["hedges"]
-_PLAIN = _LINKING.union(*DERIVATIONS.values(), WORDS["up"], WORDS["down"])
+_PLAIN = _LINKING.union(*DERIVATIONS.values(), WORDS["up"], WORDS["down"]) - WORDS["measures"]
 """Words that say nothing of what a figure measures."""
 
 

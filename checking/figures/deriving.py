@@ -126,7 +126,7 @@ class Search:
             ways = [_differences, *ways]
         rest = [way for way in _WAYS.values() if way not in ways]
         allowed = _UNANNOUNCED if wary else _ANNOUNCED
-        found = self._run(ready, allowed) or self._run(self._pairs(self.terms, ways), allowed)
+        found = self._run(ready, _ANNOUNCED) or self._run(self._pairs(self.terms, ways), allowed)
         closest = self.closest
         if not found and not wary:
             found = self._run(self._pairs(self.terms, rest, related=True), _UNANNOUNCED)

@@ -43,7 +43,7 @@ def declare(amount: Amount, heading: str) -> None:
 
 
 def caption(text: str) -> str:
-    plain = " ".join(re.sub(r"[*#|`]", " ", text).split()).strip(" -:=,.()")
+    plain = " ".join(re.sub(r"\*\*|[#|`]", " ", text).split()).strip(" -*:=,.()")
     return plain if len(plain) <= _LONGEST_CAPTION else f"{plain[: _LONGEST_CAPTION - 1]}…"
 
 

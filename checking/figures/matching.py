@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from thinkpause.checking.figures.amounts import Amount
 from thinkpause.checking.figures.table import Source
-from thinkpause.checking.figures.vocabulary import periods
+from thinkpause.checking.figures.vocabulary import WORDS, periods
 from thinkpause.checking.maths import units
 
 POWERS = (1e3, 1e6, 1e9)
@@ -91,18 +91,22 @@ def converts(stated: Amount, source: Source) -> bool:
 
 def rival(stated: Amount, match: Source, fitting: Sequence[Source]) -> Source | None:
     """The source that the words name, where they name nothing that sets the match apart."""
-    peers = (s for s in fitting if s.origin == match.origin and s.origin in ("field", "prose"))
+    peers = (
+        s for s in fitting if s.origin == match.origin and s.origin in ("field", "prose", "derived")
+    )
     return next((source for source in peers if _is_meant(stated, source, match)), None)
 
 
 def _is_meant(stated: Amount, source: Source, match: Source) -> bool:
     own, other = match.amount, source.amount
     named, unnamed = (other.label - own.label) & stated.label, own.label - other.label
-    is_peer = other.field == own.field or match.origin == "prose"
+    is_peer = other.field == own.field or match.origin != "field"
     if not named or unnamed & (stated.around - stated.taken if is_peer else stated.around):
         return False
     if other.number == own.number or not is_comparable(stated, source):
         return False
+    if match.origin == "derived":
+        return other.label == stated.field - WORDS["linking"] and bool(unnamed & stated.taken)
     if match.origin == "field":
         is_key = bool(other.field) and other.field <= stated.label and (other.kind or not own.kind)
         is_said = stated.field & (other.field - own.field) or named - other.field

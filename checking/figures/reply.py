@@ -75,10 +75,11 @@ class Reply:
         self.closest: dict[Amount, str] = {}
         self.searches = _MOST_SEARCHES
 
-    def traced(self) -> Traced:
+    def traced(self, start: int = 0) -> Traced:
+        """The figures from `start` on, placed from there."""
         waiting: list[Amount | Worked] = sorted([*self.amounts, *self.written], key=lambda e: e.end)
         left = waiting = self._resolve(waiting, search=False)
-        if self.sourced:
+        if self.sourced or any(amount.column for amount in self.amounts):
             left = self._resolve(waiting, search=True)
         for each in left:
             self._settle(each)
@@ -89,7 +90,9 @@ class Reply:
         for amount in self.amounts[-RECENT:]:
             if amount not in self.doubts:
                 self.table.journal.append(self.table.recent, self._as_stated(amount))
-        figures = {amount: self._figure(amount) for amount in self.amounts}
+        figures = {
+            amount: self._figure(amount, start) for amount in self.amounts if amount.start >= start
+        }
         findings = [_finding(f, self.doubts[a].code) for a, f in figures.items() if f.faulty]
         if not self.sourced:
             return Traced(
@@ -181,9 +184,10 @@ class Reply:
         for beside in (before, after):
             totals.add_runs(amount, [self._as_stated(a) for a in beside if a not in self.operands])
         totals.add_series(amount, [*fitting, *theirs, *latest])
+        sources = [s for s in sources if not (s.amount.is_name and s.amount.number >= 1900)]
         terms = [Term.of(s) for s in sources if s.amount.number not in (0, 1, amount.number)]
         search = Search(amount, terms, totals)
-        term = search.find(wary=amount in self.doubts)
+        term = search.find(wary=amount in self.doubts or _is_total(amount))
         if term is None:
             self.closest |= {amount: search.closest.equation} if search.closest else {}
             return None
@@ -205,9 +209,11 @@ class Reply:
         if self._accept(each, self._match(each)):
             return
         doubt = self._doubt(each)
+        if doubt.status == "contradicted":
+            self.doubts[each] = doubt
         if doubt.status != "open" and self._accept(each, self._derive(each)):
             return
-        if doubt.status != "open" and each.unit == "%" and each not in self.doubts:
+        if doubt.code == "ungrounded" and doubt.status != "open":
             doubt = doubt._replace(nearest=self.closest.get(each, doubt.nearest))
         self.doubts[each] = doubt
         self.found[each] = Source(each, "open", f"{each.text}, which has no source")
@@ -255,18 +261,29 @@ class Reply:
             )
         if not accused and not self._breaks_column(amount):
             return _Doubt("open")
-        nearest = suspect.nearest
-        return _Doubt("unsourced", self.closest.get(amount) or (str(nearest) if nearest else None))
+        return _Doubt("unsourced", str(suspect.nearest) if suspect.nearest else None)
 
     def _breaks_column(self, amount: Amount) -> bool:
         """Whether it is the one cell of its column that has no source."""
         at = self.at[amount]
         beside = self.amounts[max(0, at - 200) : at + 200] if amount.column else ()
-        cells = [self.found.get(a) for a in beside if a.column == amount.column and a is not amount]
-        traced = all(source and source.origin != "open" for source in cells)
-        return len(cells) > 1 and traced and not is_constant(amount)
+        cells = [
+            self.found.get(a)
+            for a in beside
+            if a.column == amount.column
+            and a is not amount
+            and not (_is_total(a) and a.start > amount.start)
+        ]
+        # With no tool, a column of given figures may well go on with one that was worked out.
+        origins = (
+            "derived",
+            "worked",
+            *("field", "prose") * bool(self.reporting or _is_total(amount)),
+        )
+        traced = all(source and source.origin in origins for source in cells)
+        return len(cells) > (amount not in self.closest) and traced and not is_constant(amount)
 
-    def _figure(self, amount: Amount) -> Figure:
+    def _figure(self, amount: Amount, start: int) -> Figure:
         source, doubt = self.found[amount], self.doubts.get(amount)
         if doubt is None and source.origin == "open":
             doubt = _Doubt("open", str(source))
@@ -275,12 +292,16 @@ class Reply:
             step=self.step,
             text=amount.text,
             value=-amount.value if amount.negative else amount.value,
-            span=(amount.start, amount.end),
+            span=(amount.start - start, amount.end - start),
             call=self.tool,
             status=doubt.status if doubt else "given" if given else "derived",
             source=None if doubt else str(source),
             nearest=doubt.nearest if doubt else None,
         )
+
+
+def _is_total(cell: Amount) -> bool:
+    return bool(cell.column and cell.label & WORDS["totals"] - cell.field)
 
 
 def _finding(figure: Figure, code: Code) -> Finding:

@@ -5,6 +5,7 @@ until one does.
 """
 
 import re
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from thinkpause.checking.figures.reply import Traced
@@ -12,20 +13,23 @@ from thinkpause.checking.figures.sources import asked_for
 from thinkpause.checking.figures.trace import Trace
 from thinkpause.checking.journal import Journal
 
-_NUMBER = r"\d+(?:,\d{3})*(?:\.\d+)?"
-_ROW = re.compile(r"^ *\|.*\d.*\| *$", re.MULTILINE)
+_ROW = re.compile(r"^ *\|(?=.*\d)(?=.*\|.*\|)(?!.*=).*\| *$", re.MULTILINE)
 _SAID = re.compile(
-    rf"(?:[a-z] (?:is|are|was|were|of)|[a-z][:*]{{1,3}}|[是为]) ?\\?[$€£¥]?({_NUMBER})"
+    r"(?<![a-z])([a-z]{3,20}(?= (?:is|are|was|were|of) |[:*])|[\u4e00-\u9fff](?=[是为]))"
+    r"(?: [a-z]{2,4}|[:*]{1,3}|[是为]) ?\\?[$€£¥]?(\d[\d,.]*\d)",
+    re.IGNORECASE,
 )
 _MATHS = re.compile(r"[=^\\]|\d ?[-+*/×÷] ?[$(]?\d")
 _CALL = re.compile(r"\s*([\w.-]*)\s*[\[(]?(.*?)[\])]?\s*", re.DOTALL)
 _LONGEST_BACKGROUND = 50_000
+_LONGEST_TABLE = 30
 
 
 class _Step(NamedTuple):
     text: str
     action: str | None
     observation: str | None
+    traced: bool
 
 
 class SolutionTrace:
@@ -46,12 +50,15 @@ class SolutionTrace:
         """Trace one more step."""
         index, traced = len(self._steps), []
         reporting = bool(self._looked_up or (final and self._observed))
-        if reporting or self._restates(text):
+        is_table = bool(_ROW.search(text))
+        if reporting or is_table or self._restates(text):
             self._catch_up()
-            traced = [self.trace.state(index, text, reporting=reporting)]
+            above = self._rows_above() if is_table else ""
+            traced = [self.trace.state(index, text, above=above, reporting=reporting)]
             if action and reporting:
                 traced.append(self.trace.call(index, *_parts(action)))
-        self.journal.append(self._steps, _Step("" if reporting else text, action, observation))
+        step = _Step(text, action, observation, traced=reporting or is_table)
+        self.journal.append(self._steps, step)
         if observation:
             self.journal.append(self._observed, None)
             if not _MATHS.search(re.sub(r"\w+=|\d{4}-\d\d(?:-\d\d)?", "", action or "")):
@@ -59,18 +66,24 @@ class SolutionTrace:
         return Traced.joined(traced)
 
     def _restates(self, text: str) -> bool:
-        """Whether it has a table, or says in words a figure that has not been written before."""
-        if _ROW.search(text):
-            return True
+        """Whether it says in words the value of something named before, or a figure that is new."""
         said = [
-            number
+            found
             for line in text.splitlines()
             if not _MATHS.search(line.replace("\\$", ""))
-            for number in _SAID.findall(line)
-            if len(number) > 1
+            for found in _SAID.findall(line)
         ]
-        earlier = (self.problem, *(step.text for step in self._steps[-50:]))
-        return any(all(number not in each for each in earlier) for number in said)
+        steps = "\n".join(step.text for step in self._steps[-50:]).lower() if said else ""
+        return any(
+            f"{name.lower()} =" in steps or (number not in steps and number not in self.problem)
+            for name, number in said
+        )
+
+    def _rows_above(self) -> str:
+        """The table so far, where each of its rows is a step."""
+        rows = takewhile(lambda step: step.text.rstrip().endswith("|"), reversed(self._steps))
+        texts = [f"{step.text}\n" for step in islice(rows, _LONGEST_TABLE)]
+        return "".join(reversed(texts)) if len(texts) < _LONGEST_TABLE else ""
 
     def _catch_up(self) -> None:
         trace = self.trace
@@ -79,11 +92,11 @@ class SolutionTrace:
             trace.give(self.problem, "from the problem")
             self.journal.append(self._read, None)
         for index in range(len(self._read) - 1, len(self._steps)):
-            text, action, observation = self._steps[index]
-            trace.give(text, f"from step {index}")
+            text, action, observation, traced = self._steps[index]
+            trace.record("" if traced else text, f"from step {index + 1}")
             if observation:
                 tool, arguments = _parts(action or "")
-                place = f"from {tool or 'a tool'} in step {index}"
+                place = f"from {tool or 'a tool'} in step {index + 1}"
                 trace.observe(observation, place, asked_for(arguments), self.problem)
             self.journal.append(self._read, None)
 

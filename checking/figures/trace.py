@@ -8,6 +8,7 @@ from thinkpause.checking.figures.reply import Reply, Traced
 from thinkpause.checking.figures.sources import fields, read_sources, scales_in
 from thinkpause.checking.figures.table import RECENT, Source, Table
 from thinkpause.checking.figures.vocabulary import periods, words
+from thinkpause.checking.figures.written import written_arithmetic
 from thinkpause.checking.journal import Journal
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
@@ -46,13 +47,32 @@ class Trace:
         if text.strip():
             self.table.note("tools")
 
-    def state(self, step: int, text: str, *, reporting: bool = True) -> Traced:
-        """Trace what the assistant wrote. Code is not read.
+    def record(self, text: str, place: str) -> None:
+        """Take in a step whose working others have judged. Its results keep their names."""
+        amounts = read_amounts(text)
+        operands = {
+            each for worked in written_arithmetic(text, amounts) for each in worked.operands
+        }
+        for amount in amounts:
+            if amount in operands:
+                if any(s.amount.number == amount.number for s in self.table.with_digits(amount)):
+                    continue
+                amount.field = amount.label = frozenset()
+            is_result = text[max(0, amount.start - 4) : amount.start].rstrip(" *\\").endswith("=")
+            source = Source(amount, "prose", place)
+            if is_result and amount not in operands:
+                source = Source(amount, "derived", f'"{amount.caption}", {place}')
+            self.table.add(source)
+            self._recall([source])
+
+    def state(self, step: int, text: str, *, above: str = "", reporting: bool = True) -> Traced:
+        """Trace what the assistant wrote, which may go on with a table `above`. Code is not read.
 
         Where it is not `reporting` what tools returned, only a restated figure is accused.
         """
-        text = _CODE.sub(lambda code: " " * len(code[0]), text)
-        return Reply(self.table, step, text, read_amounts(text), reporting=reporting).traced()
+        text = _CODE.sub(lambda code: " " * len(code[0]), above + text)
+        reply = Reply(self.table, step, text, read_amounts(text), reporting=reporting)
+        return reply.traced(len(above))
 
     def call(self, step: int, tool: str, arguments: str) -> Traced:
         """Trace the amounts and the arithmetic in a call's arguments."""
