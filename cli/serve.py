@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from thinkpause.cli.options import Method, VerifierBaseUrl, VerifierModel, method_name, option
+from thinkpause.cli.options import Calibration, Method, Risk, VerifierBaseUrl, VerifierModel, option
 from thinkpause.cli.solve import VerifierKind
 from thinkpause.cli.terminal import console, plain
 from thinkpause.errors import InputError
@@ -36,10 +36,14 @@ def serve_command(
     model: Annotated[str | None, option("Default: the embedded model.", "NAME")] = None,
     base_url: Annotated[str | None, option("The endpoint behind the proxy.", "URL")] = None,
     config: Annotated[Path | None, option("A TOML file; flags win over it.", "FILE")] = None,
-    verifier: Annotated[VerifierKind | None, option("Default: symbolic.")] = None,
+    verifier: Annotated[
+        VerifierKind | None, option("Default: symbolic; both with a calibration.")
+    ] = None,
     verifier_model: VerifierModel = None,
     verifier_base_url: VerifierBaseUrl = None,
     method: Method = None,
+    calibration: Calibration = None,
+    risk: Risk = None,
     mode: Annotated[
         ModeKind, typer.Option(help="At a fault, ask the model again or only report it.")
     ] = ModeKind.repair,
@@ -62,9 +66,13 @@ def serve_command(
         raise InputError(
             f"other machines can reach {host}, so set {KEY_VARIABLE} to a key for them"
         )
-    named = {name: value for name, value in {"model": model, "base_url": base_url}.items() if value}
-    chosen = (load_config(config) if config else Config()).merged({"model": named}, "options")
-    chosen = chosen.with_verifier(verifier, verifier_model, verifier_base_url, method_name(method))
+    flags: dict[str, dict[str, object]] = {
+        "model": {"model": model or None, "base_url": base_url or None},
+        "run": {"calibration": calibration and str(calibration.resolve()), "risk": risk},
+    }
+    given = {table: {k: v for k, v in flags[table].items() if v is not None} for table in flags}
+    chosen = (load_config(config) if config else Config()).merged(given, "options")
+    chosen = chosen.with_verifier(verifier, verifier_model, verifier_base_url, method)
     app = create_app(
         chosen,
         key=key,

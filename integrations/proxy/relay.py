@@ -2,8 +2,8 @@
 
 from contextlib import aclosing
 
+from thinkpause.agents.verifier.given import VerifierResult
 from thinkpause.events import Coverage
-from thinkpause.findings import CheckResult
 from thinkpause.integrations.proxy import repair
 from thinkpause.integrations.proxy.chat import Chat, Json, Mode
 from thinkpause.integrations.proxy.errors import Refused
@@ -15,6 +15,7 @@ from thinkpause.models.base import ModelClient
 from thinkpause.models.clients import open_model
 from thinkpause.models.embedded import EmbeddedClient
 from thinkpause.orchestration.config import build_team
+from thinkpause.orchestration.endpoints import settings_of
 from thinkpause.settings import Config, ModelSettings
 
 CHECK_SECONDS = 60.0
@@ -25,15 +26,13 @@ class Relay:
     """Requests share the connections to the model, and nothing else."""
 
     def __init__(self, config: Config) -> None:
-        if config.verifiers is None:
+        if config.verifiers is None and not config.run.calibration:
             config = config.with_verifier("symbolic")
-        own = config.solver.model
-        self.upstream = Upstream(
-            config.model.merged(own.model_dump(exclude_unset=True) if own else {})
-        )
+        self.upstream = Upstream(settings_of(config, config.solver, "solver"))
         self._clients: list[ModelClient] = [self.upstream.client]
         build_team(config, open_client=self._open)  # a bad config fails now
-        alone = all(verifier.layers == "symbolic" for verifier in config.verifiers or ())
+        listed = config.verifiers
+        alone = listed is not None and all(verifier.layers == "symbolic" for verifier in listed)
         seconds = config.run.max_seconds or (CHECK_SECONDS if alone else config.run.role_timeout)
         self._workers = Workers(config, seconds)
 
@@ -45,7 +44,8 @@ class Relay:
         """Load the embedded models here, where the workers share them."""
         for client in self._clients:
             if isinstance(client, EmbeddedClient):
-                await client.connect()
+                # llama.cpp gives a drafted token the log probability 0, and a client may ask.
+                await client.connect(drafts=False)
         self._workers.start()
 
     async def close(self) -> None:
@@ -56,7 +56,7 @@ class Relay:
         reply = await self._first(chat, mode, outlet)
         spent: list[Json] = []
         if obstacle := chat.obstacle or reply.obstacle:
-            report = _report(Checked(CheckResult(verdict="unchecked")), obstacle)
+            report = _report(Checked(VerifierResult(verdict="unchecked")), obstacle)
         else:
             reply, report, spent = await self._verified(chat, mode, reply)
         outlet.headers |= reply.headers | {VERDICT_HEADER: report["verdict"]}
@@ -119,8 +119,9 @@ class Relay:
         return await self._workers.check([*chat.fields["messages"], turn])
 
 
-def _usage(result: CheckResult) -> list[Json]:
-    return []
+def _usage(result: VerifierResult) -> list[Json]:
+    counts = ((usage.prompt_tokens, usage.completion_tokens) for usage in result.usage.values())
+    return [{"prompt_tokens": p, "completion_tokens": c, "total_tokens": p + c} for p, c in counts]
 
 
 def _report(checked: Checked, detail: str = "") -> Json:

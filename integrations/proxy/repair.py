@@ -79,9 +79,11 @@ def objection(first: str, found: CheckResult, second: str, again: CheckResult) -
         if wrong and wrong <= stated:
             # Leaving the working out hides a slip from the check, and mends nothing.
             return "keeps the figure in doubt"
-    if not (again.verdict == "pass" or takes_a_value or _resembles(old, new)):
-        return "does not answer in its place"
-    return None
+    if again.verdict == "pass":
+        return None
+    if all(fault.basis == "opinion" for fault in faults(found)):
+        return "is not confirmed, and only an opinion stands against the first"
+    return None if takes_a_value or _resembles(old, new) else "does not answer in its place"
 
 
 def _asides(text: str) -> Counter[str]:

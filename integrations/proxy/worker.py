@@ -11,10 +11,10 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
+from thinkpause.agents.verifier.given import VerifierResult
 from thinkpause.checking.figures.messages import check_messages
 from thinkpause.checking.grading import final_answer
 from thinkpause.errors import InputError
-from thinkpause.findings import CheckResult
 from thinkpause.integrations.proxy.workers import Checked
 from thinkpause.models import embedded
 from thinkpause.orchestration.config import build_team
@@ -42,13 +42,13 @@ def serve(pipe: Connection, config: Config, environment: dict[str, str], engines
 
 async def _check(team: Orchestrator, messages: list[Any]) -> Checked:
     try:
-        result = check_messages(messages, start=len(messages) - 1)
+        result = await team.check_messages(messages, start=len(messages) - 1)
         return Checked(result, final_answer(messages[-1]["content"]))
     except InputError as error:
-        return Checked(CheckResult(verdict="unchecked", notes=(redact(str(error)),)))
+        return Checked(VerifierResult(verdict="unchecked", notes=(redact(str(error)),)))
     except Exception as error:
         cause = f"the check failed with {type(error).__name__}: {error}"
-        return Checked(CheckResult(verdict="error", notes=(redact(cause),)))
+        return Checked(VerifierResult(verdict="error", notes=(redact(cause),)))
 
 
 def _end_with_parent() -> None:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
 
-from thinkpause.findings import CheckResult
+from thinkpause.agents.verifier.given import VerifierResult
 from thinkpause.integrations.proxy.chat import Json
 from thinkpause.models import embedded
 from thinkpause.settings import Config
@@ -24,7 +24,7 @@ _WORKER = "thinkpause.integrations.proxy.worker"
 
 
 class Checked(NamedTuple):
-    result: CheckResult
+    result: VerifierResult
     answer: str | None = None
 
 
@@ -85,7 +85,7 @@ class Workers:
             cause = f"the check did not finish in {self._seconds:g} s"
         except (OSError, EOFError):
             cause = "the process that was checking the reply ended"
-        return Checked(CheckResult(verdict="error", notes=(cause,)))
+        return Checked(VerifierResult(verdict="error", notes=(cause,)))
 
     async def _check(self, conversation: str) -> Checked:
         worker = await self._take()
