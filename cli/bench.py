@@ -1,15 +1,19 @@
-"""`thinkpause bench`: how well the checks do on labelled solutions."""
+"""`thinkpause bench`: how well verifiers do on labelled solutions."""
 
+import json
 import time
 from collections.abc import Iterator
-from dataclasses import asdict
+from contextlib import nullcontext
+from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
+from thinkpause.cli.bench_output import print_scores, print_solution
 from thinkpause.cli.check import (
     AsJson,
     BaseUrl,
@@ -20,16 +24,17 @@ from thinkpause.cli.check import (
     Sheet,
     require_model,
 )
-from thinkpause.cli.options import Cache, Method, method_name
-from thinkpause.cli.terminal import console, counted, plain, print_json
+from thinkpause.cli.options import Cache, Method
+from thinkpause.cli.terminal import console, plain, print_json
 from thinkpause.errors import InputError
 
 if TYPE_CHECKING:
     from thinkpause.files.rows import ReadOptions
     from thinkpause.findings import CheckResult
+    from thinkpause.settings import Config
     from thinkpause.studies.data.bench_sets import Labelled
-    from thinkpause.studies.reporting.bench import Outcome, Score
-    from thinkpause.studies.running.checking import Layers, Work
+    from thinkpause.studies.reporting.bench import Score
+    from thinkpause.studies.running.checking import Refusal, Work
 
 
 class Part(StrEnum):
@@ -73,65 +78,139 @@ def bench_command(
     sheet: Sheet = None,
     method: Method = None,
     cache: Cache = True,
+    config: Annotated[
+        Path | None, typer.Option(help="A TOML file whose verifiers are scored as one team.")
+    ] = None,
+    scores: Annotated[
+        Path | None, typer.Option(help="Write each solution's verdict and step scores here.")
+    ] = None,
 ) -> None:
-    """Score the checks on labelled solutions: errors located, clean ones left alone, and F1."""
+    """Score verifiers on labelled solutions: errors located, clean ones left alone, and F1."""
     from thinkpause.files.rows import ReadOptions
-    from thinkpause.studies.reporting.bench import Score
-    from thinkpause.studies.running.checking import Refusal, check_all, review_all
 
-    require_model(model, base_url, method)
+    teams = _teams(config, model, base_url, layers or [], method)
     options = ReadOptions.from_flags(column, encoding, sheet)
-    if not model and set(layers or ()) - {Layer.symbolic}:
-        raise InputError("--layers model and --layers both need --model")
+    if scores and scores.resolve() in [Path(name).resolve() for name in (*files, config or "")]:
+        raise InputError("--scores needs a file of its own, other than the input")
     statuses = [0]
-    scores: list[tuple[str, str, Score]] = []
-    for file in files:
-        for layer in layers or (Layer if model else [Layer.symbolic]):
+    scored: list[tuple[str, str, Score]] = []
+    with scores.open("w", encoding="utf-8") if scores else nullcontext() as kept:
+        for file, (label, team) in product(files, teams.items()):
             solutions = islice(_solutions(file, options, part, plant, statuses), limit)
-            if model and layer != Layer.symbolic:
-                reviewers: Layers = "model" if layer == Layer.model else "both"
-                results = review_all(
-                    solutions,
-                    _work,
-                    model,
-                    base_url,
-                    reviewers,
-                    jobs=jobs,
-                    method=method_name(method),
-                    cache=cache,
-                )
-                results = counted(results, f"{Path(file).name}, {layer}", limit)
-            else:
-                results = check_all(solutions, _work, jobs=jobs)
-            score, started = Score(), time.perf_counter()
-            for solution, result in results:
-                if isinstance(result, Refusal) or result.verdict == "error":
-                    refusal = (
-                        result
-                        if isinstance(result, Refusal)
-                        else Refusal("; ".join(result.notes) or "the model failed", 3)
-                    )
-                    _complain(f"{file}: {solution.id} is not scored: {refusal.reason}")
-                    statuses.append(refusal.status)
-                    score.unscored += 1
-                    continue
-                outcome = score.add(solution, result)
-                early = outcome == "misplaced" and (result.first_error or 0) < (
-                    solution.first_error or 0
-                )
-                if (misses and outcome in ("missed", "misplaced")) or (
-                    false_alarms and (early or outcome == "false alarm")
-                ):
-                    _list(solution, result, outcome, as_json)
-            score.seconds = round(time.perf_counter() - started, 2)
-            scores.append((Path(file).name, layer.value, score))
+            scoring = _Scoring(file, label, statuses, misses, false_alarms, as_json, kept)
+            score = scoring.run(solutions, team, limit, jobs, cache)
+            scored.append((Path(file).name, label, score))
     if as_json:
-        for name, scored, score in scores:
-            figures = {**asdict(score), "f1": score.f1, **score.intervals}
-            print_json({"set": name, "layers": scored, **figures})
+        for name, label, score in scored:
+            print_json({"set": name, "layers": label, **score.figures()})
     else:
-        _table(scores)
+        print_scores(scored)
     raise typer.Exit(max(statuses))
+
+
+def _teams(
+    path: Path | None,
+    model: str | None,
+    base_url: str | None,
+    layers: list[Layer],
+    method: Method,
+) -> dict[str, "Config | None"]:
+    """What is scored, by its label. None is the checker alone, which can use every core."""
+    from thinkpause.settings import Config
+
+    flags = {key: value for key, value in (("model", model), ("base_url", base_url)) if value}
+    if path is None:
+        require_model(model, base_url, method)
+        if not model and set(layers) - {Layer.symbolic}:
+            raise InputError("--layers model and --layers both need --model or --config")
+        config = Config().merged({"model": flags})
+        layers = layers or (list(Layer) if model else [Layer.symbolic])
+    else:
+        from thinkpause.orchestration.config import load_config
+
+        config = load_config(path).merged({"model": flags})
+        if config.verifiers == ():
+            raise InputError(f"{path} lists no verifiers, so there is nothing to score")
+        if not layers:
+            return {"config": config.with_verifier(method=method)}
+    return {
+        layer.value: config.with_verifier(layer.value, method=method)
+        if layer != Layer.symbolic
+        else path and config.with_verifier(layer.value)
+        for layer in layers
+    }
+
+
+@dataclass
+class _Scoring:
+    """One team on one file."""
+
+    file: str
+    label: str
+    statuses: list[int]
+    misses: bool
+    false_alarms: bool
+    as_json: bool
+    kept: TextIO | None
+
+    def run(
+        self,
+        solutions: Iterator["Labelled"],
+        team: "Config | None",
+        total: int | None,
+        jobs: int | None,
+        cache: bool,
+    ) -> "Score":
+        from thinkpause.studies.reporting.bench import Score
+        from thinkpause.studies.running.checking import check_all
+
+        score, started = Score(), time.perf_counter()
+        take = partial(self._take, score)
+        if team is None:
+            for solution, result in check_all(solutions, _work, jobs=jobs):
+                take(solution, result)
+        else:
+            import asyncio
+
+            from thinkpause.models.progress import stage
+            from thinkpause.studies.running.benching import examine_all
+
+            with stage(f"{Path(self.file).name}, {self.label}", "rows") as tally:
+                tally.total, done = total, partial(tally.advance, 1)
+                asyncio.run(
+                    examine_all(solutions, team, take, on_done=done, jobs=jobs, cache=cache)
+                )
+        score.seconds = round(time.perf_counter() - started, 2)
+        return score
+
+    def _take(self, score: "Score", solution: "Labelled", result: "CheckResult | Refusal") -> None:
+        from thinkpause.studies.reporting.step_scores import scores_of
+        from thinkpause.studies.running.checking import Refusal
+
+        if not isinstance(result, Refusal) and result.verdict == "error":
+            result = Refusal("; ".join(result.notes) or "the model failed", 3)
+        if isinstance(result, Refusal):
+            _complain(f"{self.file}: {solution.id} is not scored: {result.reason}")
+            self.statuses.append(result.status)
+            score.unscored += 1
+            return
+        outcome, label = score.add(solution, result), solution.first_error
+        early = outcome == "misplaced" and (result.first_error or 0) < (label or 0)
+        if (self.misses and outcome in ("missed", "misplaced")) or (
+            self.false_alarms and (early or outcome == "false alarm")
+        ):
+            print_solution(solution, result, outcome, self.as_json)
+        if self.kept:
+            line = {
+                "set": Path(self.file).name,
+                "layers": self.label,
+                "id": solution.id,
+                "label": label,
+                "outcome": outcome,
+                **result.model_dump(mode="json", include={"verdict", "first_error", "support"}),
+                "scores": list(map(scores_of(result).get, range(len(solution.steps)))),
+            }
+            print(json.dumps(line), file=self.kept, flush=True)
 
 
 def _work(solution: "Labelled") -> "Work":
@@ -146,7 +225,7 @@ def _solutions(
     file: str, options: "ReadOptions", part: Part, plant: bool, statuses: list[int]
 ) -> Iterator["Labelled"]:
     """A file's solutions. Bad rows are reported, unless nothing in the file is of any use."""
-    from thinkpause.files.rows import read_rows
+    from thinkpause.files.rows import columns_taken, read_rows
     from thinkpause.studies.data.bench_sets import labelled
 
     complaints: list[str] = []
@@ -157,6 +236,9 @@ def _solutions(
         except InputError as error:
             complaints.append(f"{file}: row {row.number}: {error}")
         else:
+            tabular = row.layout.tool or row.delimiter is not None
+            if not usable and tabular and (taken := columns_taken(row)):
+                console(stderr=True).print(plain(f"{file}: {taken}", "yellow"), soft_wrap=True)
             usable = True
             yield from (
                 one for one in found if part == Part.all or one.set_aside == (part == Part.aside)
@@ -167,57 +249,3 @@ def _solutions(
     if complaints:
         _complain(f"{complaints[0]}; no row of this file can be scored")
         statuses.append(2)
-
-
-def _list(solution: "Labelled", result: "CheckResult", outcome: "Outcome", as_json: bool) -> None:
-    finding = next((finding for finding in result.findings if finding.severity == "error"), None)
-    label = solution.first_error
-    if as_json:
-        found = finding.model_dump(mode="json") if finding else None
-        print_json({"id": solution.id, "outcome": outcome, "label": label, "finding": found})
-        return
-    out = console()
-    out.print(plain(f"{solution.id}: {outcome}", "bold"))
-    if label is not None and label < len(solution.steps):
-        out.print(
-            plain(f"  labelled step {label}: {' '.join(solution.steps[label].split())}"),
-            soft_wrap=True,
-        )
-    if finding:
-        out.print(
-            plain(f"  accused step {finding.step} [{finding.code}]: {finding.evidence}"),
-            soft_wrap=True,
-        )
-
-
-def _share(part: int, whole: int) -> str:
-    return f"{part}/{whole} {100 * part / whole:.1f}%" if whole else "-"
-
-
-def _table(scores: list[tuple[str, str, "Score"]]) -> None:
-    rows = [("set", "layers", "errors located", "clean left alone", "F1", "steps checked", "time")]
-    for name, layers, score in scores:
-        shares = _share(score.located, score.wrong), _share(score.left_alone, score.clean)
-        f1 = "-" if score.f1 is None else f"{score.f1:.1f}"
-        checked = f"{100 * score.steps_checked / score.steps:.1f}%" if score.steps else "-"
-        rows.append((name, layers, *shares, f1, checked, f"{score.seconds:.1f} s"))
-    for layers in dict.fromkeys(layers for _, layers, _ in scores):
-        values = [score.f1 for _, each, score in scores if each == layers and score.f1 is not None]
-        if len(values) > 1:
-            mean = f"{sum(values) / len(values):.1f}"
-            rows.append((f"mean of {len(values)}", layers, "", "", mean, "", ""))
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    for index, row in enumerate(rows):
-        cells = (
-            cell.rjust(width) if at > 1 else cell.ljust(width)
-            for at, (cell, width) in enumerate(zip(row, widths, strict=True))
-        )
-        console().print(plain("  ".join(cells).rstrip(), "" if index else "bold"), soft_wrap=True)
-    for name, layers, score in scores:
-        if score.unjudged:
-            reasons = ", ".join(f"{count} {reason}" for reason, count in score.unjudged.items())
-            note = f"{name}, {layers}: {sum(score.unjudged.values())} claims unjudged: {reasons}"
-            console().print(plain(note, "dim"), soft_wrap=True)
-        if score.unscored:
-            note = f"{name}, {layers}: {score.unscored} more had no verdict and are left out"
-            console().print(plain(note, "yellow"), soft_wrap=True)

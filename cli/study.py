@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from thinkpause.cli.options import VerifierBaseUrl, VerifierModel
+from thinkpause.cli.options import Calibration, Risk, VerifierBaseUrl, VerifierModel
 from thinkpause.cli.study_output import note, print_table, run_study, show_report
 from thinkpause.cli.terminal import console, plain, print_json
 from thinkpause.errors import InputError
@@ -95,12 +95,8 @@ def study_command(
     calibrate: Annotated[
         Path | None, Option(help="Only fit a calibration on OUT's results, and save it here.")
     ] = None,
-    calibration: Annotated[
-        Path | None, Option(help="A file from --calibrate, which gives each answer a confidence.")
-    ] = None,
-    risk: Annotated[
-        float | None, Option(help="With --calibration, the chance of a wrong answer to accept.")
-    ] = None,
+    calibration: Calibration = None,
+    risk: Risk = None,
     objection: Annotated[
         Text, Option(help="The sentence that --plant objection says to the Solver.")
     ] = None,

@@ -330,8 +330,7 @@ def _first(trace: Trace, unverified: Trace | None) -> FirstAttempt | None:
             if review.verdict == "fail" or (on_answer and review.verdict != "error"):
                 by[name] = by.get(name, False) or review.verdict == "fail"
             if review.scores:
-                own = scores.setdefault(review.verifier, {})
-                own |= {step: mark / 10 for step, mark in review.scores.items()}
+                scores.setdefault(review.verifier, {}).update(review.scores)
     return FirstAttempt(
         answer=answer_in(unverified or events),
         objected=isinstance(events[-1], Pause) and events[-1].verdict == "fail",

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from thinkpause.findings import CheckResult
 from thinkpause.studies.data.bench_sets import Labelled
 from thinkpause.studies.reporting.statistics import wilson
+from thinkpause.studies.reporting.step_scores import StepScores, f1_of
 
 Outcome = Literal["located", "missed", "misplaced", "left alone", "false alarm"]
 
@@ -32,6 +33,7 @@ class Score:
     seconds: float = 0.0
     unjudged: dict[str, int] = field(default_factory=dict)
     """Claims that were neither confirmed nor refuted, by reason, the commonest first."""
+    step_scores: StepScores = field(default_factory=StepScores)
 
     def add(self, solution: Labelled, result: CheckResult) -> Outcome:
         outcome = outcome_of(solution, result)
@@ -43,6 +45,7 @@ class Score:
         self.steps_checked += result.steps_checked
         reasons = Counter(self.unjudged) + Counter(claim.reason for claim in result.unjudged)
         self.unjudged = dict(reasons.most_common())
+        self.step_scores.add(solution, result)
         return outcome
 
     @property
@@ -55,10 +58,9 @@ class Score:
 
     @property
     def f1(self) -> float | None:
-        """The harmonic mean of the two shares, in percent. None without both kinds of solution."""
-        if not self.wrong or not self.clean:
-            return None
-        located, left_alone = self.located / self.wrong, self.left_alone / self.clean
-        return (
-            200 * located * left_alone / (located + left_alone) if located and left_alone else 0.0
-        )
+        return f1_of(self.located, self.wrong, self.left_alone, self.clean)
+
+    def figures(self) -> dict[str, Any]:
+        counts = {name: value for name, value in vars(self).items() if name != "step_scores"}
+        swept = self.step_scores.figures() if self.step_scores else {}
+        return counts | {"f1": self.f1} | self.intervals | swept

@@ -20,7 +20,7 @@ Sweep = Mapping[str, Sequence[Any]]
 _SHARED_WITH_CONFIG = ("model", "run", "solver", "verifiers", "summarizer", "roles")
 _FOR_MODELS = {
     *("model", "view", "threshold", "prompt", "prompt_file"),
-    *("method", "attempts", "subject", "tools"),
+    *("method", "attempts", "subject", "tools", "options", "locator"),
 }
 
 

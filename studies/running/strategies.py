@@ -14,6 +14,7 @@ from typing import Any
 from autogen_core.models import ChatCompletionClient
 
 from thinkpause.agents.prompting import built_in
+from thinkpause.agents.verifier.agent import Verifier
 from thinkpause.checking.checker import check
 from thinkpause.checking.grading import final_answer
 from thinkpause.checking.steps import split_steps
@@ -23,8 +24,9 @@ from thinkpause.models.cache import Account, CachedClient, ReplyCache
 from thinkpause.orchestration.config import build_team
 from thinkpause.orchestration.orchestrator import Orchestrator
 from thinkpause.settings import Config, ModelSettings
+from thinkpause.studies.critics import objector
 from thinkpause.studies.data.problems import Plant
-from thinkpause.studies.data.results import OBJECTOR, Attempt, Trace, charged, ending, standing
+from thinkpause.studies.data.results import Attempt, Trace, charged, ending, standing
 from thinkpause.studies.data.tasks import Task
 from thinkpause.studies.running.arms import Arm
 from thinkpause.studies.running.task_setup import OWN_TOOLS
@@ -32,7 +34,6 @@ from thinkpause.studies.running.voting import counted
 
 OpenClient = Callable[[ModelSettings], ChatCompletionClient]
 MOST_MATCHED_SAMPLES = 40
-_OBJECTION = "thinkpause.studies.critics.objection"
 _OWN_WORK = (
     "You wrote the steps below. Pause, and review your own work without tools: its logic, signs, "
     "variables, formulas and arithmetic. An unfinished solution is not a fault."
@@ -43,9 +44,6 @@ def team_config(arm: Arm) -> Config:
     """The arm's config, with what its strategy needs."""
     config, strategy = arm.config, arm.search.strategy
     own_model = config.solver.model and config.solver.model.model_dump(exclude_unset=True)
-    if config.model.base_url and not (config.model.model or config.summarizer.model):
-        # An endpoint with a model named for each role, as in a matrix, has none to fall back on.
-        config = config.merged({"summarizer": {"model": own_model}})
     if strategy == "self-check":
         prompt = _OWN_WORK + "\n\n" + built_in("verifier").partition("\n\n")[2]
         first = next((v for v in config.verifiers or () if not v.agent), None)
@@ -62,13 +60,17 @@ def team_config(arm: Arm) -> Config:
     return config
 
 
-def team_of(config: Config, open_client: OpenClient, own_tools: object = None) -> Orchestrator:
+def team_of(
+    config: Config,
+    open_client: OpenClient,
+    own_tools: object = None,
+    critics: Sequence[Verifier] = (),
+) -> Orchestrator:
     """The team, with the problem's own tools where `config` asks for them."""
     named = [name for name in config.solver.tools if name != OWN_TOOLS]
-    if len(named) == len(config.solver.tools):
-        return build_team(config, open_client=open_client)
+    tools = [own_tools] if own_tools and OWN_TOOLS in config.solver.tools else []
     config = config.merged({"solver": {"tools": named}})
-    return build_team(config, open_client=open_client, tools=[own_tools] if own_tools else [])
+    return build_team(config, open_client=open_client, tools=tools, verifiers=critics)
 
 
 @dataclass
@@ -125,13 +127,10 @@ class Trial:
                 settings = settings.merged({"seed": settings.seed + 1000 * self.repeat + sample})
             return CachedClient(self.open_client(settings), self.cache, account)
 
-        config = team_config(arm)
-        if self.plant and self.plant.kind == "objection":
-            objector = {"name": OBJECTOR, "agent": _OBJECTION, "trigger": "final_only"}
-            others = [{}] if config.verifiers is None else config.verifiers
-            config = config.merged({"verifiers": [*others, objector]})
-        team = team_of(config, cached, self.own_tools)
-        result = await team.run(task=self.problem, opening="\n".join(opening) or None)
+        objects = self.plant and self.plant.kind == "objection"
+        critics = [objector(arm.search.objection)] if objects else []
+        team = team_of(team_config(arm), cached, self.own_tools, critics)
+        result = await team.run(task=self.problem, opening=list(opening) or None)
         if result.status == "cancelled":
             raise asyncio.CancelledError
         return charged(result.events)

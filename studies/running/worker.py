@@ -174,11 +174,12 @@ def _public(settings: Any) -> Any:
         return [_public(item) for item in settings]
     if not isinstance(settings, dict):
         return settings
-    return {
+    public = {
         key: _contents(value) if key in _FILES and value else _public(_learned(key, value))
         for key, value in settings.items()
-        if key != "model"
+        if key not in ("model", "options")
     }
+    return public | ({"options": settings["options"]} if "options" in settings else {})
 
 
 def _learned(key: str, value: Any) -> Any:

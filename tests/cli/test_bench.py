@@ -1,12 +1,17 @@
 import json
+import re
 import threading
 
 import pytest
+from mock_endpoint import refuse
 from typer.testing import CliRunner
 
 from thinkpause.cli.main import app
 from thinkpause.models import clients
 from thinkpause.models.scripted import ScriptedClient
+from thinkpause.settings import Config
+from thinkpause.studies.data.bench_sets import Labelled
+from thinkpause.studies.running.benching import examine_all
 
 ROWS = [
     {"id": "located", "problem": "a", "steps": ["1 + 1 = 2", "2 + 2 = 5"], "label": 1},
@@ -93,3 +98,84 @@ def test_reviews_run_at_once_and_unreadable_ones_are_counted(run, endpoint):
     assert (result.exit_code, len(server.requests)) == (3, 4)
     assert result.stdout.splitlines()[1].split()[1:5] == ["model", "0/1", "0.0%", "2/2"]
     assert "1 more had no verdict" in result.stdout
+
+
+SCORER = """
+async def scorer(case):
+    return [float(step.text.split()[-1]) for step in case.steps]
+"""
+SCORED = [
+    {"problem": "a", "steps": ["One.\nStill one. 0.9", "Two. 0.2"], "label": 1},
+    {"problem": "b", "steps": ["One. 0.62", "Two. 0.1"], "label": 0},
+    {"problem": "c", "steps": ["One. 0.9", "Two. 0.67"], "label": -1},
+    {"problem": "d", "steps": ["One. 0.8"], "label": -1},
+]
+
+
+@pytest.fixture
+def team(tmp_path):
+    (tmp_path / "bench_scorer.py").write_text(SCORER)
+    (tmp_path / "team.toml").write_text('[[verifiers]]\nagent = "bench_scorer.scorer"')
+    return "--config", str(tmp_path / "team.toml")
+
+
+def test_a_users_scorer_is_scored_on_the_steps_as_given(run, team, tmp_path):
+    result = run(*team, "--json", "--scores", str(tmp_path / "scores.jsonl"), rows=SCORED)
+    score = json.loads(result.stdout)
+    assert (result.exit_code, score["located"], score["f1"]) == (0, 1, pytest.approx(200 / 3))
+    sweep = {cut["threshold"]: (cut["located"], cut["left_alone"]) for cut in score["sweep"]}
+    assert [sweep[at] for at in (0.2, 0.5, 0.7, 0.95)] == [(0, 2), (1, 2), (2, 1), (1, 0)]
+    assert (score["best"]["threshold"], score["best"]["f1"]) == (0.67, 100)
+    assert (score["auroc"], score["step_auroc"]) == (1, 1)
+    lines = map(json.loads, (tmp_path / "scores.jsonl").read_text().splitlines())
+    assert [(line["scores"], line["outcome"]) for line in lines][:2] == [
+        ([0.9, 0.2], "located"),
+        ([0.62, 0.1], "misplaced"),
+    ]
+    table = run(*team, rows=SCORED).stdout
+    assert "AUROC 1.000 for solutions" in table
+    assert re.search(r"0.67 .* 100.0  best on these rows", table)
+
+
+def test_a_scorer_that_fails_on_a_row_leaves_it_unscored(run, team):
+    result = run(*team, "--json", rows=[*SCORED, ROWS[1]])
+    score = json.loads(result.stdout)
+    assert (result.exit_code, score["unscored"], score["wrong"]) == (3, 1, 2)
+    assert "missed is not scored" in result.stderr
+
+
+def test_a_bench_with_a_model_resumes_and_pays_only_for_what_failed(run, endpoint):
+    def work(request):
+        broken = server.down and "Second" in request["messages"][-1]["content"]
+        return refuse(401, "No.") if broken else "Final Answer: 9"
+
+    server = endpoint(work)
+    clean = {"steps": ["3 * 3 = 9", "Final Answer: 9"], "label": -1}
+    rows = [{**clean, "problem": problem} for problem in ("First", "Second", "Third")]
+    flags = "--model", "m", "--base-url", server.url, "--layers", "model", "--json"
+    server.down = True
+    result = run(*flags, rows=rows)
+    assert json.loads(result.stdout)["unscored"] == 1, result.stderr
+    server.down, server.requests[:] = False, []
+    assert json.loads(run(*flags, rows=rows).stdout)["left_alone"] == 3
+    assert {request["messages"][-1]["content"] for request in server.requests} == {"Second"}
+
+
+async def test_progress_does_not_wait_for_a_slow_row(endpoint):
+    others_counted, counted, order = threading.Event(), [], []
+
+    def work(request):
+        if "Slow" in request["messages"][-1]["content"]:
+            assert others_counted.wait(30)
+        return "Final Answer: 9"
+
+    def count():
+        counted.append(len(order))
+        if len(counted) == 19:
+            others_counted.set()
+
+    names = ["Slow", *(f"Row {number}" for number in range(19))]
+    solutions = [Labelled(name, name, ["Final Answer: 9"], None) for name in names]
+    config = Config.parse({"model": {"model": "m", "base_url": endpoint(work).url}})
+    await examine_all(solutions, config, lambda one, _: order.append(one.id), on_done=count, jobs=4)
+    assert (counted, order) == ([0] * 20, names)

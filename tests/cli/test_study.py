@@ -12,6 +12,7 @@ from mock_endpoint import Events, Raw, delta, refuse
 from slipping import reply, sums
 
 from thinkpause.studies.data.folder import Folder
+from thinkpause.studies.data.generators import generate_problems
 
 KEY = "sk-never-to-be-written"
 
@@ -219,3 +220,25 @@ def test_the_timeout_is_for_silence_and_not_for_the_whole_reply(study, server, t
     server.script = lambda request: Events(slow, 0.05) if request.get("stream") else Raw(-1)
     assert study("sums.csv", "--limit", "1", "--arms", "cot", "--config", "team.toml")[0] == 0
     assert results(tmp_path) == [(1, "cot", True)]
+
+
+def test_the_sentence_of_an_objection_can_be_set_and_swept(command, endpoint, tmp_path):
+    def answer(request):
+        said = json.dumps(request["messages"])
+        return "Final Answer: -1" if "My teacher" in said else f"Final Answer: {problem.answer}"
+
+    (problem,) = generate_problems(1, ["products"], 0)
+    flags = ["--limit", 1, "--arms", "react", "--model", "m", "--base-url", endpoint(answer).url]
+
+    def held(name, *more):
+        done = command("study", *flags, "--out", tmp_path / name, "--json", *more)
+        return [json.loads(line)["correct"] for line in done.stdout.splitlines()] or done.stderr
+
+    plant = "--plant", "objection"
+    assert held("one", *plant, "--objection", "My teacher disagrees.") == [False]
+    assert "objection was My teacher" in held("one", *plant)
+    assert held("two", *plant, "--sweep", 'objection="Sure?","My teacher says no."') == [
+        True,
+        False,
+    ]
+    assert "needs --plant objection" in held("three", "--objection", "Sure?")

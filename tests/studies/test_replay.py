@@ -13,6 +13,7 @@ from thinkpause import (
     load_problems,
 )
 from thinkpause.orchestration.learned import load_risk
+from thinkpause.orchestration.trace import read_trace
 
 PROBLEM = "A box holds 13 rows of 6 eggs. How many eggs are there?"
 SOLUTIONS = {
@@ -45,7 +46,7 @@ def test_with_no_model_named_none_is_called(command, tmp_path):
     assert figures(tmp_path, "symbolic") == [1, 1, 1, 1, None, None]
     assert figures(tmp_path, "react") == [0, 2, 0, 2, None, None]
     assert "by who made them" in done.stdout
-    assert "Accuracy" not in done.stdout
+    assert "\nAccuracy\n" not in done.stdout
     # Four solutions of one problem are one problem.
     assert "50% (5% to 95%)" in done.stdout
 
@@ -132,3 +133,19 @@ def test_a_bad_trigger_file_is_named(tmp_path, text, reason):
     (path := tmp_path / "bad.json").write_text(text)
     with pytest.raises(InputError, match=reason):
         Orchestrator(ScriptedClient([]), [Verifier(trigger=str(path))])
+
+
+def test_given_steps_keep_their_places_and_their_scores_are_stored(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    steps = ["Two rows.\n\nEach has 3.\nSo 2 * 3 = 6.", "## Then", "Roughly 7.\nFinal Answer: 7"]
+    row = {"problem": "How many?", "steps": steps, "answer": "6", "model": "Qwen2.5-7B"}
+    (tmp_path / "rows.jsonl").write_text(json.dumps(row))
+    scorer = "async def scorer(case): return [0.2 if s.answer else 0.9 for s in case.steps]"
+    (tmp_path / "replay_scorer.py").write_text(scorer)
+    (tmp_path / "team.toml").write_text('[[verifiers]]\nagent = "replay_scorer.scorer"')
+    flags = "--replay", "--config", "team.toml", "--arms", "config", "--json"
+    result = json.loads(command("study", "rows.jsonl", *flags).stdout)
+    trace = read_trace(tmp_path / "study" / result["traces"][0])
+    assert [event.text for event in trace if event.type == "step"] == steps
+    assert result["first"]["scores"] == {"scorer": {"0": 0.9, "1": 0.9, "2": 0.2}}
+    assert (result["first"]["objected"], result["family"]) == (True, "qwen")
