@@ -61,7 +61,7 @@ def test_each_verifier_of_a_team_has_its_own_counts_and_their_misses_are_compare
     problems = [Problem(id=n, text=f"Say {n}.", answer=str(n)) for n in (1, 2, 3, 4, 45, 44)]
     options = {"config": config, "open_client": lambda _: client, "concurrency": 1}
     Study(problems, ["config"], tmp_path, **options).run()
-    assert counts(tmp_path, "config") == (3, 1, 1, 1, 0, 1)
+    assert counts(tmp_path, "config") == (3, 1, 1, 1, 0, 0)
     each = summary(tmp_path)["arms"]["config"]["verifiers"]
     assert {name: (v["caught"], v["missed"], v["false_alarms"]) for name, v in each.items()} == {
         "fives: model": (2, 2, 1),
@@ -83,19 +83,14 @@ def crossed(tmp_path_factory):
     return Study(additions(24), ["blind"], out, sweep=MATRIX, open_client=opened).run()
 
 
-def test_the_report_opens_with_any_harm_and_then_whether_another_model_catches_more(crossed):
+def test_the_report_opens_with_whether_another_model_catches_more(crossed):
     # ash misreads 12 of the problems and birch 8, and 4 of those are the same.
-    assert crossed.found[0] == (
-        "In one arm the verifier did more harm than good: blind[Solver=birch, Verifier=ash] "
-        "spoiled 8 of 16 right first attempts, and mended 4."
-    )
-    assert crossed.found[1].startswith(
+    assert crossed.found[0].startswith(
         "Another model catches more of the Solver's errors than its own model does. As Verifier, "
         "another model caught 12 of 20 (60%) and its own caught 0 of 20 (0%): +75 points with each "
         "problem counted once"
     )
-    assert "objected to 12 of 28 right answers, against 0 of 28" in crossed.found[2]
-    assert "[Solver=ash, Verifier=birch] spoiled 4 of 12" in crossed.found[3]
+    assert "objected to 12 of 28 right answers, against 0 of 28" in crossed.found[1]
     page = crossed.path.read_text("utf-8")
     assert page.index("Another model catches more") < page.index("<table")
     grid = table(crossed, "Caught by blind: Solver by Verifier")

@@ -4,6 +4,7 @@ import csv
 import sys
 
 import pytest
+from misreading import additions, opened
 from slipping import PATCHING, solver, sums
 from stored_study import result, stored, summary, table
 
@@ -59,7 +60,7 @@ def test_arms_with_no_problem_in_common_are_not_ranked(tmp_path):
 def test_a_report_written_while_its_study_runs_says_that_it_may_be_stale(tmp_path):
     seen = []
 
-    def opened(settings):
+    def watched(settings):
         client = solver()
         respond = client.respond
 
@@ -70,7 +71,7 @@ def test_a_report_written_while_its_study_runs_says_that_it_may_be_stale(tmp_pat
         client.respond = peeking
         return client
 
-    options = {"config": PATCHING, "open_client": opened}
+    options = {"config": PATCHING, "open_client": watched}
     first = Study(sums(1), ["react"], tmp_path, **options).run()
     assert ("Not final" in first.path.read_text("utf-8"), summary(first)["running"]) == (
         False,
@@ -99,6 +100,19 @@ def test_a_verifier_that_spoils_answers_opens_the_report_of_many_arms(tmp_path):
         "In one arm the verifier did more harm than good: rash spoiled 3 of 6 right first "
         "attempts, and mended 0."
     )
+
+
+def test_a_grid_opens_with_the_verifier_that_its_averages_hide(tmp_path):
+    """ash misreads 6 of the problems and birch 4, and each outvotes the other where it does."""
+    models = dict.fromkeys(("solver.model.model", "verifier.model.model"), ("ash", "birch"))
+    report = Study(additions(12), ["work"], tmp_path, sweep=models, open_client=opened).run()
+    assert report.found[0] == (
+        "In one arm the verifier did more harm than good: work[Solver=birch, Verifier=ash] "
+        "spoiled 4 of 8 right first attempts, and mended 2."
+    )
+    assert "work[Solver=ash, Verifier=birch] spoiled 2 of 6" in report.found[3]
+    grid = table(report, "Mended and spoiled by work: Solver by Verifier")
+    assert grid[1]["ash"] == "2 mended, 4 spoiled"
 
 
 def test_the_total_cost_counts_every_run_and_a_shared_reply_once(tmp_path):
