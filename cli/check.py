@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from thinkpause.cli.options import Cache, Method, method_name
+from thinkpause.cli.options import Cache, Method
 from thinkpause.cli.terminal import console, counted, plain, print_json
 from thinkpause.errors import InputError
 
@@ -86,6 +86,7 @@ def check_command(
     from thinkpause.cli.check_lines import as_object, lines, summary
     from thinkpause.files.classwork import read_entries
     from thinkpause.files.options import ReadOptions
+    from thinkpause.settings import Config
     from thinkpause.studies.running.checking import Refusal, check_all, review_all
     from thinkpause.studies.running.marking import mark, work_of
 
@@ -106,17 +107,10 @@ def check_command(
     entries = read_entries(file, ReadOptions.from_flags(column, encoding, sheet, decimal), note)
     work = partial(work_of, note=note)
     if model:
-        results = review_all(
-            entries,
-            work,
-            model,
-            base_url,
-            "both",
-            formulas=files,
-            jobs=jobs,
-            method=method_name(method),
-            cache=cache,
-        )
+        verifier = {"layers": "both", "method": method, "formulas": files}
+        tables = {"model": {"model": model, "base_url": base_url}, "verifiers": [verifier]}
+        config = Config.parse(tables, "options")
+        results = review_all(entries, work, config, jobs=jobs, cache=cache)
         results = counted(results, "Verifying")
     else:
         results = check_all(entries, work, formulas=files, jobs=jobs, ray=ray)

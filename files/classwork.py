@@ -2,15 +2,15 @@
 
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
-from typing import Any
 
 from thinkpause.files import forms
-from thinkpause.files.columns import GOLD_NAMES, PUPIL_ROLES, is_blank, is_no_key, normal
-from thinkpause.files.entries import Entry, has_pupils, pupil_of
+from thinkpause.files.columns import GOLD_NAMES, is_blank, is_no_key, normal
+from thinkpause.files.entries import Entry, Pupil, has_pupils, labels_of, pupil_of
+from thinkpause.files.filling import cells_of, filled_down, words_of
 from thinkpause.files.lines import MAX_READ_CHARACTERS
 from thinkpause.files.rows import ReadOptions, Row, columns_taken, read_rows
 
@@ -22,7 +22,18 @@ _LIKE_A_KEY = re.compile(
     r".*(answers?|ans|key|scheme|答案)|(correct|right|expected|official|teacher|正确|标准|参考).*"
 )
 _A_MARK = re.compile(r"yes|no|y|n|true|false|right|wrong|(in)?correct|[✓✔✗✘对错是否]", re.I)
-_WORK = ("steps", "solution", "own_answer")
+_TOTALS = {
+    "total",
+    "totals",
+    "average",
+    "mean",
+    "outof",
+    "maxmarks",
+    "合计",
+    "总计",
+    "平均",
+    "平均分",
+}
 
 
 def read_entries(
@@ -31,15 +42,17 @@ def read_entries(
     """Each piece of work in a file. `on_note` is told which column was taken for what."""
     rows = read_rows(path, options, on_note=on_note)
     head, whole = _look_ahead(rows)
+    if whole and any(map(has_pupils, head)):
+        head = _without_totals(head, on_note)
     if form := forms.form_of(head):
         on_note(form.described())
         yield from (replace(cell, in_class=whole) for cell in form.entries(chain(head, rows)))
         return
     doubt, in_class = None, whole and any(map(has_pupils, head))
     if whole:
-        head = _filled_down(head, on_note)
+        head = filled_down(head, on_note)
         doubt = _doubt_about_key(head)
-    told = False
+    told, namesakes = False, _namesakes(head) if in_class else {}
     for row in chain(head, rows):
         if not (told or row.error):
             told = True
@@ -49,7 +62,8 @@ def read_entries(
         for number, attempt in enumerate(attempts, 1):
             marks = [row.layout.epoch] * (row.layout.epoch > 1) + [number] * (len(attempts) > 1)
             name = "#".join(map(str, [row.id, *marks])) if marks else row.id
-            yield Entry(attempt, name, pupil_of(row), doubt=doubt, in_class=in_class)
+            pupil = namesakes.get(row.position) or pupil_of(row)
+            yield Entry(attempt, name, pupil, doubt=doubt, in_class=in_class)
 
 
 def _look_ahead(rows: Iterator[Row]) -> tuple[list[Row], bool]:
@@ -64,86 +78,26 @@ def _look_ahead(rows: Iterator[Row]) -> tuple[list[Row], bool]:
     return head, True
 
 
-def _cells(row: Row, *roles: str) -> dict[str, Any]:
-    """The filled cells of these roles."""
-    names = (name for role in roles for name in row.columns_for(role))
-    return {name: row.fields[name] for name in names if not is_blank(row.fields.get(name))}
+def _without_totals(rows: Sequence[Row], on_note: Note) -> list[Row]:
+    totals = [row for row in rows if labels_of(row) & _TOTALS and not cells_of(row, "problem")]
+    for row in totals:
+        on_note(f"row {row.number} holds totals, and is left out")
+    return [row for row in rows if row not in totals]
 
 
-def _text(row: Row, role: str) -> str:
-    return " ".join(" ".join(map(str, _cells(row, role).values())).split())
-
-
-def _worked(row: Row) -> bool:
-    numbered = (cell for name, cell in row.fields.items() if re.match("step|步骤", normal(name)))
-    return bool(_cells(row, *_WORK)) or not all(map(is_blank, numbered))
-
-
-def _filled_down(rows: Sequence[Row], on_note: Note) -> list[Row]:
-    """Teachers write a name or a problem once, and saving as CSV empties merged cells."""
-    good = [row for row in rows if not row.error]
-    if not good or good[0].delimiter is None or not any(map(has_pupils, good)):
-        return list(rows)
-    by_problem = any(
-        _cells(row, *PUPIL_ROLES) and _worked(row) and not _cells(row, "problem") for row in good
-    )
-    filled = _without_headings(rows)
-    for at in range(1, len(filled)):
-        above, row = filled[at - 1], filled[at]
-        if row.error or above.error or _cells(row, "problem") or not _cells(above, "problem"):
-            continue
-        if by_problem or not _cells(row, *PUPIL_ROLES):
-            filled[at] = _with(row, _cells(above, "problem", "answer"))
-    done = {(pupil_of(row).key, _text(row, "problem")) for row in filled}
-    kept = filled[:1]
-    for row in filled[1:]:
-        above = kept[-1]
-        # Where the pupil above has done this problem already, the row is somebody else's.
-        pair = pupil_of(above).key, _text(row, "problem")
-        if not (row.error or _cells(row, *PUPIL_ROLES) or pair in done):
-            done.add(pair)
-            row = _with(row, _cells(above, *PUPIL_ROLES))
-        kept.append(row)
-    kept = _with_shared_keys(kept)
-    before = {row.number: row.fields for row in rows}
-    if changed := [str(row.number) for row in kept if row.fields != before[row.number]]:
-        listed = ", ".join(changed[:8]) + ", ..." * (len(changed) > 8)
-        on_note(f"a blank name, problem or key is filled in from the rows above (rows {listed})")
-    return kept
-
-
-def _with(row: Row, cells: dict[str, Any]) -> Row:
-    """`row` with `cells` in its blank places."""
-    added = {name: cell for name, cell in cells.items() if is_blank(row.fields.get(name))}
-    return replace(row, fields={**row.fields, **added})
-
-
-def _without_headings(rows: Sequence[Row]) -> list[Row]:
-    """A name or a problem on a row of its own belongs to the row below, if that lacks it."""
-    kept = list(rows[:1])
-    for row in rows[1:]:
-        above = kept[-1]
-        heads = [roles for roles in (PUPIL_ROLES, ("problem",)) if _cells(above, *roles)]
-        lone = len(heads) == 1 and not _worked(above) and not _cells(row, *heads[0])
-        # Under a problem, a name with no working is a pupil who left it blank.
-        if lone and not row.error and (heads[0] == ("problem",) or _cells(row, "problem")):
-            kept[-1] = _with(row, _cells(above, *heads[0], "answer"))
-        else:
-            kept.append(row)
-    return kept
-
-
-def _with_shared_keys(rows: Sequence[Row]) -> list[Row]:
-    """A column that can only be the key needs filling in just once for each problem."""
-    keys: dict[str, dict[str, Any]] = {}
-    shared = []
+def _namesakes(rows: Sequence[Row]) -> dict[int, Pupil]:
+    """By position. Where only a name tells pupils apart, a problem done twice means two of them."""
+    done = Counter[tuple[object, str]]()
+    first_rows: dict[tuple[object, int], int] = {}
+    found = {}
     for row in rows:
-        cells = {n: c for n, c in _cells(row, "answer").items() if normal(n) in GOLD_NAMES}
-        problem = _text(row, "problem")
-        if cells and re.search(r"\d", problem):
-            keys[problem] = cells
-        shared.append(_with(row, keys.get(problem, {})))
-    return shared
+        pupil, problem = pupil_of(row), words_of(row, "problem")
+        if not (pupil.number or pupil.email) and re.search(r"\d", problem):
+            done[pupil.key, problem] += 1
+            if (times := done[pupil.key, problem]) > 1:
+                first = first_rows.setdefault((pupil.key, times), row.number)
+                found[row.position] = replace(pupil, row=first)
+    return found
 
 
 def _doubt_about_key(rows: Iterable[Row]) -> str | None:
@@ -151,15 +105,17 @@ def _doubt_about_key(rows: Iterable[Row]) -> str | None:
     choose = "name the key with --column answer=NAME, or give --column answer=none"
     answers = defaultdict(set)
     for row in rows:
-        plain = [name for name in _cells(row, "answer") if normal(name) not in {*GOLD_NAMES, "key"}]
+        plain = [
+            name for name in cells_of(row, "answer") if normal(name) not in {*GOLD_NAMES, "key"}
+        ]
         if "answer" in row.options.columns or row.columns_for("own_answer") or not plain:
             continue
         for name, cell in row.fields.items():
             unread = not row.options.known(name) and _LIKE_A_KEY.fullmatch(normal(name))
             if unread and not (is_blank(cell) or _A_MARK.fullmatch(str(cell).strip())):
                 return f"'{plain[0]}' and '{name}' could each be the right answer; {choose}"
-        problem = _text(row, "problem")
-        if re.search(r"\d", problem) and not is_no_key(answer := _text(row, "answer")):
+        problem = words_of(row, "problem")
+        if re.search(r"\d", problem) and not is_no_key(answer := words_of(row, "answer")):
             answers[problem].add(answer)
             if len(answers[problem]) > 1:
                 differs = f"differs between rows with the same problem (see row {row.number})"

@@ -20,6 +20,10 @@ class Ambiguous(InputError):
     """A file can be read in two ways, and an option says which."""
 
 
+class Merged(str):
+    """The text of a workbook's merged cell, in a row below its first."""
+
+
 _GOLD = (
     "target", "targets", "groundtruth", "gold", "goldanswer", "expected", "expectedanswer",
     "correctanswer", "referenceanswer", "answerkey", "rightanswer", "trueanswer", "markscheme",
@@ -95,6 +99,7 @@ def is_no_key(value: Any) -> bool:
     return is_blank(value) or (isinstance(value, str) and bool(_NO_KEY.fullmatch(value.strip())))
 
 
+@lru_cache(maxsize=1024)
 def step_number(name: str) -> int | None:
     """3 for a column called `Step 3`."""
     found = re.fullmatch(r"(?:steps?|步骤)(\d{1,5})", normal(name))

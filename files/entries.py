@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from thinkpause.files.columns import PUPIL_ROLES, as_text, is_blank
+from thinkpause.files.columns import PUPIL_ROLES, as_text, is_blank, normal
 from thinkpause.files.layouts import at_path
 from thinkpause.files.row import Row
 
@@ -23,7 +23,7 @@ class Pupil:
 
     @property
     def key(self) -> tuple[str, str, str, int | None]:
-        return self.name.casefold(), self.number, self.email.casefold(), self.row
+        return normal(self.name) or self.name, self.number, self.email.casefold(), self.row
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,12 @@ class Entry:
 
 def has_pupils(row: Row) -> bool:
     return any(map(row.columns_for, PUPIL_ROLES))
+
+
+def labels_of(row: Row) -> set[str]:
+    """What a row is called, in the pupil's place or in its first cell."""
+    pupil, cells = pupil_of(row), list(row.fields.values())[:1]
+    return {normal(str(label)[:40]) for label in (pupil.name, pupil.number, pupil.email, *cells)}
 
 
 def pupil_of(row: Row) -> Pupil:

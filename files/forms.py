@@ -8,12 +8,13 @@ from typing import Any
 
 from thinkpause.errors import InputError
 from thinkpause.files.columns import GOLD_NAMES, PUPIL_ROLES, is_blank, is_no_key, normal, role_of
-from thinkpause.files.entries import Entry, has_pupils, pupil_of
+from thinkpause.files.entries import Entry, has_pupils, labels_of, pupil_of
 from thinkpause.files.row import Row
 
 _ABOUT_THE_REPLY = re.compile(
     r"\d{0,2}(?:your|[你您]的)?(?:timestamp|date|(?:start|completion|lastmodified|gradeposted)time"
     r"|(?:total)?(?:score|points|marks?|total|grade)(?:outof)?\d*|(?:quiz)?feedback|comments?"
+    r"|remarks?|notes?"
     r"|class|form|group|set|period|section|year|teacher"
     r"|时间戳记|提交答卷时间|提交时间|所用时间|来源|来源详情|来自ip|总分|得分|分数|班级)"
 )
@@ -47,8 +48,8 @@ class Form:
     """The row that gives the questions' text, under headers such as Q1."""
 
     def described(self) -> str:
-        who = [repr(name) for role in PUPIL_ROLES for name in self.first.columns_for(role)]
-        titles = [repr(_short(question.title)) for question in self.questions]
+        who = [_quoted(name) for role in PUPIL_ROLES for name in self.first.columns_for(role)]
+        titles = [_quoted(question.title) for question in self.questions]
         keyed = any("answer" in question.columns for question in self.questions)
         key = "no key: to grade answers, add a row with the name 'Answer key'"
         if self.key or keyed:
@@ -59,7 +60,7 @@ class Form:
             *([f"row {self.wording.number} for their text"] if self.wording else []),
             key,
         ]
-        left = f"; left out {', '.join(map(repr, map(_short, self.left_out)))}"
+        left = f"; left out {', '.join(map(_quoted, self.left_out))}"
         return f"read as a row for each pupil: took {'; '.join(parts)}{left * bool(self.left_out)}"
 
     def entries(self, rows: Iterable[Row]) -> Iterator[Entry]:
@@ -98,14 +99,16 @@ def form_of(rows: Sequence[Row]) -> Form | None:
     long = {"problem", "solution", "steps", "messages"}
     if long & first.options.columns.keys() or any(role_of(n) in long - {"solution"} for n in names):
         return None
-    labelled = [(row, _labels(row)) for row in rows]
+    labelled = [(row, labels_of(row)) for row in rows]
     keys = [row for row, labels in labelled if labels & _KEY_ROWS]
     wording = next((row for row, labels in labelled if labels & {"question", "problem"}), None)
     key = keys[0] if keys else None
     about = [name for name in names if _is_about_the_reply(name, names, rows, first)]
     questions = _questions([name for name in names if name not in about], rows, key)
     lone_solution = len(first.columns_for("solution")) == 1
-    if not questions or lone_solution or not (has_pupils(first) or about or key):
+    # Otherwise they are more likely a problem and a solution under unusual headers.
+    asks = key or any(re.search(r"[\d?？]", question.title) for question in questions)
+    if not (questions and asks) or lone_solution or not (has_pupils(first) or about or key):
         return None
     if len(keys) > 1:
         listed = " and ".join(str(row.number) for row in keys)
@@ -114,12 +117,6 @@ def form_of(rows: Sequence[Row]) -> Form | None:
     used |= {name for role in PUPIL_ROLES for name in first.columns_for(role)}
     left_out = [name for name in names if name not in used and not _goes_with(name, names)]
     return Form(questions, first, left_out, key, wording)
-
-
-def _labels(row: Row) -> set[str]:
-    """What a row is called, in the pupil's place or in its first cell."""
-    pupil, cells = pupil_of(row), list(row.fields.values())[:1]
-    return {normal(str(label)[:40]) for label in (pupil.name, pupil.number, pupil.email, *cells)}
 
 
 def _goes_with(name: str, names: Sequence[str]) -> bool:
@@ -189,6 +186,6 @@ def _first(row: Row | None, names: Iterable[str]) -> Any:
     return next((cell for cell in cells if not is_blank(cell)), None)
 
 
-def _short(name: str) -> str:
+def _quoted(name: str) -> str:
     words = " ".join(name.split())
-    return words if len(words) <= 30 else f"{words[:29]}…"
+    return f"'{words}'" if len(words) <= 30 else f"'{words[:29]}…'"

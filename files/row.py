@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from thinkpause.errors import InputError
@@ -55,7 +56,7 @@ class Row:
         if value is None and required:
             raise self.missing("problem")
         if isinstance(value, tuple):
-            return value[1]
+            return str(value[1])
         return "" if value is None else conversations.text_of(value, "the problem").strip()
 
     def background(self) -> str:
@@ -102,16 +103,28 @@ class Row:
 
     def attempts(self) -> Iterator["Row"]:
         """This row once for each response that a tool logged in it."""
-        responses = () if "solution" in self.options.columns else self.layout.responses
-        for response in responses or [None]:
-            yield replace(self, layout=replace(self.layout, responses=(response,) * bool(response)))
+        if "solution" in self.options.columns or not self.layout.responses:
+            yield self
+            return
+        for response in self.layout.responses:
+            yield replace(self, layout=replace(self.layout, responses=(response,)))
 
     def own_answer(self) -> str | None:
         """The solution's own answer, where the row has that beside the right one."""
         value = self.value("own_answer")
-        if isinstance(value, str) and self.delimiter is not None and self.options.decimal:
-            value = columns.retyped_number(value, self.options.decimal, self.delimiter)
         return None if value is None else _joined(value)
+
+    def retyped_answer(self) -> str | None:
+        """In a table, a pupil's bare answer with a spreadsheet's spelling of it undone."""
+        value = self.value("own_answer")
+        value = self.value("solution") if value is None else value
+        if not isinstance(value, str) or self.delimiter is None:
+            return None
+        # A pupil's 3,5 and (3) can be graded as they stand.
+        if not self.options.decimal and re.search(r"[,(]", value):
+            return None
+        number = columns.retyped_number(value, self.options.decimal, self.delimiter)
+        return None if number == value.strip() or re.search(r"\s", number) else number
 
     def answer(self) -> str | None:
         """The right answer as the file gives it, which may be a whole worked solution."""
@@ -174,9 +187,16 @@ class Row:
         return [path for path in paths if at_path(self.fields, path) is not MISSING]
 
     def _named(self, role: str) -> list[str]:
+        return self._usual_names.get(role, [])
+
+    @cached_property
+    def _usual_names(self) -> dict[str | None, list[str]]:
         taken = set(map(normal, self.options.columns.values()))
-        named = (name for name in self.fields if role_of(name) == role)
-        return [n for n in named if normal(n) not in taken and columns.step_number(n) is None]
+        found: dict[str | None, list[str]] = {}
+        for name in self.fields:
+            if normal(name) not in taken and columns.step_number(name) is None:
+                found.setdefault(role_of(name), []).append(name)
+        return found
 
     def _answer_columns(self) -> tuple[list[str], list[str]]:
         """The key's and the solution's own. Beside a key, a plain `Answer` is the latter."""

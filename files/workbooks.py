@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, BinaryIO
 
 from thinkpause.errors import InputError
-from thinkpause.files.columns import is_blank
+from thinkpause.files.columns import Merged, is_blank
 from thinkpause.files.lines import MAX_READ_CHARACTERS, MAX_ROW_CHARACTERS, TOO_LONG, Item, Known
 from thinkpause.files.tables import HEADER_WITHIN, Cells, under_header
 from thinkpause.settings import unknown
@@ -71,7 +71,9 @@ def _filled(rows: Iterator[Cells], merged: dict[tuple[int, int], int]) -> Iterat
         if not isinstance(cells, str) and not all(map(is_blank, cells)):
             own = dict(enumerate(cells))
             above |= {at: (merged[number, at], own[at]) for at in own if (number, at) in merged}
-            own |= {at: value for at, (bottom, value) in above.items() if number <= bottom}
+            for at, (bottom, value) in above.items():
+                if number <= bottom and (number, at) not in merged:
+                    own[at] = Merged(value) if isinstance(value, str) else value
             cells = [own.get(at) for at in range(max(own) + 1)]
         yield number, cells
 

@@ -172,9 +172,7 @@ class Derivation:
                 # A result may happen to equal a given figure, and then stands for either.
                 twin = [self._known[value]] if value in self._given else []
                 self._known[value] = _combined([exact, *twin]) if twin else exact
-                if value not in self._reached or len(exact.moves) > len(
-                    self._reached[value].moves
-                ):
+                if value not in self._reached or len(exact.moves) > len(self._reached[value].moves):
                     self._reached[value] = exact
             elif value not in self._reached:
                 self._reached.pop(last, None)

@@ -26,7 +26,7 @@ def is_right(pupil, question):
     """None where the pupil wrote nothing."""
     if (pupil, question) == (4, 9):
         return None
-    return pupil % 3 == 0 or (pupil * 7 + question * 3) % (3 + question) != 0
+    return pupil % 3 == 0 or (pupil * 5 + question * pupil + question) % 7 > 1
 
 
 def cells(pupil):

@@ -1,22 +1,22 @@
 """Checking many solutions in order: on this machine's cores, on a Ray cluster, or with a model."""
 
-import asyncio
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from thinkpause.checking.checker import check
-from thinkpause.checking.figures.messages import check_messages
 from thinkpause.errors import InputError
 from thinkpause.findings import CheckResult
 from thinkpause.messages import Message
-from thinkpause.settings import MethodName
+from thinkpause.settings import Config, ModelSettings
 from thinkpause.studies.running.pool import core_map
 
+if TYPE_CHECKING:
+    from thinkpause.models.base import ModelClient
+
 Item = TypeVar("Item")
-Layers = Literal["model", "both"]
 _REVIEWS = 4
 
 
@@ -72,6 +72,8 @@ def _check_one(work: Work | Refusal, formulas: tuple[str, ...]) -> CheckResult |
         return work
     try:
         if isinstance(work, Conversation):
+            from thinkpause.checking.figures.messages import check_messages
+
             return check_messages(work.messages, formulas=formulas)
         return check(work[0], work[1], background="".join(work[2:]), formulas=formulas)
     except InputError as error:
@@ -83,37 +85,34 @@ def _check_one(work: Work | Refusal, formulas: tuple[str, ...]) -> CheckResult |
 def review_all(
     items: Iterable[Item],
     work: Callable[[Item], Work | Refusal],
-    model: str,
-    base_url: str | None,
-    layers: Layers,
+    config: Config,
     *,
-    formulas: tuple[str, ...] = (),
     jobs: int | None = None,
-    method: MethodName | None = None,
     cache: bool = True,
 ) -> Iterator[tuple[Item, CheckResult | Refusal]]:
-    """As `check_all`, by the Verifier with a model, with `jobs` reviews in flight."""
-    from thinkpause.agents.verifier.agent import Verifier
+    """As `check_all`, by the verifiers of `config`, with `jobs` reviews in flight."""
+    import asyncio
+
     from thinkpause.models.cache import with_user_cache
     from thinkpause.models.clients import open_model
-    from thinkpause.settings import ModelSettings
+    from thinkpause.orchestration.config import build_team
 
-    client = open_model(ModelSettings(model=model, base_url=base_url))
-    verifier = Verifier(
-        with_user_cache(client) if cache else client,
-        layers=layers,
-        formulas=formulas,
-        method=method,
-    )
+    def opened(settings: ModelSettings) -> "ModelClient":
+        client = open_model(settings)
+        return with_user_cache(client) if cache else client
+
+    team = build_team(config, open_client=opened)
     jobs = jobs or _REVIEWS
     slots = asyncio.Semaphore(jobs)
 
     async def review(task: Work | Refusal) -> CheckResult | Refusal:
+        if isinstance(task, Refusal):
+            return task
         try:
-            if isinstance(task, Refusal | Conversation):
-                return _check_one(task, formulas)
             async with slots:
-                return await verifier.check(task[0], task[1])
+                if isinstance(task, Conversation):
+                    return await team.check_messages(task.messages)
+                return await team.check(*task)
         except InputError as error:
             return Refusal(str(error))
 
@@ -136,4 +135,4 @@ def review_all(
         finally:
             for _, task in pending:
                 task.cancel()
-            runner.run(client.close())
+            runner.run(team.close())

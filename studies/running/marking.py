@@ -1,10 +1,11 @@
 """From a file's entry to the work to check, and from its result to a mark."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from thinkpause.checking.grading import final_answer, grade
+from thinkpause.checking import grading
 from thinkpause.checking.steps import solution_steps
 from thinkpause.errors import InputError
 from thinkpause.files.columns import Ambiguous
@@ -60,20 +61,28 @@ def mark(entry: Entry, result: CheckResult | Refusal, note: Note) -> Marked:
 
 
 def _graded(marked: Marked, row: Row) -> Marked:
-    lines = (row.solution() or "").split("\n") if marked.speakers else marked.steps
-    # Pupils seldom label an answer. Theirs is what the last line comes to.
-    last = next((line for line in reversed(lines) if line.strip()), None)
-    answer = row.own_answer() or final_answer("\n".join(lines)) or last
+    working = (row.solution() or "") if marked.speakers else "\n".join(marked.steps)
+    given = row.own_answer() or working
     try:
         gold = row.answer()
+        given = (gold and row.retyped_answer()) or given
     except Ambiguous:
         # An answer that is spelled as the key is, is right whichever way the two are read.
-        if (gold := str(row.value("answer")).strip()) != answer:
+        gold = str(row.value("answer")).strip()
+        if _result(grading.mark(gold, given, marked.problem).answer) != gold:
             raise
     if not gold:
         return replace(marked, answer=row.own_answer())
-    correct = any(grade(other, answer) for other in row.other_answers()) or grade(gold, answer)
-    return replace(marked, answer=answer, gold=final_answer(gold) or gold, correct=correct)
+    marks = [grading.mark(key, given, marked.problem) for key in (gold, *row.other_answers())]
+    answer, correct = next((one for one in marks if one.correct), marks[0])
+    gold = _result(grading.final_answer(gold) or gold)
+    return replace(marked, answer=_result(answer), gold=gold, correct=correct)
+
+
+def _result(answer: str | None) -> str | None:
+    """7 for the calculation `9 - 2 = 7`. An equation with letters is an answer as it stands."""
+    calculation = answer and re.fullmatch(r"(?:[-+*/×÷^().\d\s]+=)+([^=]+)", answer)
+    return calculation[1].strip() if calculation else answer
 
 
 def _written(row: Row) -> str:

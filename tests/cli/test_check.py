@@ -86,3 +86,21 @@ def test_several_processes_give_the_same_rows_and_import_no_cas(tmp_path):
     one, two = (subprocess.run([*command, jobs], capture_output=True, text=True) for jobs in "12")
     assert one.stdout == two.stdout and one.stderr == two.stderr == ""
     assert [row["verdict"] for row in objects(two)] == ["pass", "fail"] * 75
+
+
+def test_with_a_model_the_support_is_shown_everywhere(command, endpoint, tmp_path):
+    server = endpoint(lambda request: "23 * 14 = 322\nFinal Answer: 322")
+    row = {"problem": "What do 23 pens at 14 cost?", "solution": "23 * 14 = 322\nAnswer: 322"}
+    asked = [{"role": "user", "content": row["problem"]}]
+    talk = {"messages": [*asked, {"role": "assistant", "content": "23 + 14 = 37\nAnswer: 37"}]}
+    (path := tmp_path / "a.jsonl").write_text(f"{json.dumps(row)}\n{json.dumps(talk)}\n")
+    flags = ["--model", "m", "--base-url", server.url, "--html", tmp_path / "a.html"]
+    right, wrong = objects(command("check", path, "--json", *flags))
+    assert (right["support"]["state"], list(right["support"]["tally"])) == ("confirmed", ["322"])
+    assert (wrong["first_error"], wrong["support"]["state"]) == (1, "disputed")
+    assert (
+        "support: confirmed (2 independent solutions agree)"
+        in command("check", path, *flags).stdout
+    )
+    page = (tmp_path / "a.html").read_text("utf-8")
+    assert page.count('is-right">answer confirmed') == page.count("Support: disputed") == 1

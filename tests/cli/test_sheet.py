@@ -3,8 +3,11 @@
 import csv
 import io
 import json
+import re
 
 import pytest
+from browsing import PHONE, browser, clipped, visit  # noqa: F401
+from classes import google_export
 
 CLASS = [
     ("Student", "Problem", "Solution", "Answer"),
@@ -101,3 +104,20 @@ def test_a_doubtful_gold_answer_costs_only_the_grade(command, table):
     done = command("check", path, "--json")
     assert (json.loads(done.stdout)["verdict"], "--decimal" in done.stderr) == ("pass", True)
     assert json.loads(command("check", path, "--json", "--decimal", "comma").stdout)["correct"]
+
+
+@pytest.mark.browser
+def test_the_sheet_and_a_handout_on_a_phone_and_on_paper(command, tmp_path, browser):  # noqa: F811
+    sheet, folder = tmp_path / "sheet.html", tmp_path / "out"
+    command("check", google_export(tmp_path), "--html", sheet, "--handouts", folder, "--jobs", 1)
+    page = visit(browser, sheet, viewport=PHONE)
+    assert clipped(page) == []
+    page.locator("#help a").first.click()
+    assert page.locator(":target .tag").inner_text() == "wrong answer"
+    colours = page.eval_on_selector_all(
+        ".tag", "tags => tags.map(tag => [tag.innerText, getComputedStyle(tag).color])"
+    )
+    assert dict(colours)["wrong answer"] != dict(colours)["right answer"]
+    page.goto((folder / "Hana-Lee.html").as_uri())
+    assert clipped(page) == []
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="A4"))) == 1

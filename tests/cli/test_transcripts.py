@@ -1,6 +1,7 @@
 """`check` on agents' conversations."""
 
 import csv
+import html
 import json
 
 import pytest
@@ -80,3 +81,25 @@ def test_a_bad_message_costs_only_its_row(command, tmp_path):
     wizard, empty, good = map(json.loads, done.stdout.splitlines())
     assert "wizard" in wizard["error"] and "empty" in empty["error"]
     assert (good["first_error"], done.returncode) == (3, 2)
+
+
+def test_each_figure_is_shown_with_its_source(command, tmp_path):
+    reply = {"role": "assistant", "content": "A pen costs $14, so the 23 pens cost $365."}
+    (path := tmp_path / "run.json").write_text(json.dumps([*OPENAI[:3], reply]))
+    figures = json.loads(command("check", path, "--json").stdout)["figures"]
+    sources = {figure["text"]: figure["source"] for figure in figures}
+    assert "price" in sources["$14"] and sources["$365"] is None
+    shown = command("check", path, "--html", tmp_path / "run.html").stdout
+    page = html.unescape((tmp_path / "run.html").read_text("utf-8"))
+    assert "1: fail at message 3" in shown
+    for line in (f"$14: {sources['$14']}", "$365: no source"):
+        assert f"message 3 figure {line}" in shown and f">{line}" in page
+
+
+def test_anthropics_system_prompt_is_a_source_and_moves_no_index(command, tmp_path):
+    said = [*ANTHROPIC[:3], {"role": "assistant", "content": "The fee is $35."}]
+    (path := tmp_path / "a.json").write_text(
+        json.dumps({"system": "The fee is $35.", "messages": said})
+    )
+    (figure,) = json.loads(command("check", path, "--json").stdout)["figures"]
+    assert (figure["step"], figure["status"]) == (3, "given")

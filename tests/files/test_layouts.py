@@ -220,3 +220,17 @@ def test_a_damaged_parquet_file_and_a_missing_extra_are_named(saved, monkeypatch
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     with pytest.raises(InputError, match=r"thinkpause\[parquet\]"):
         next(read_rows(path))
+
+
+@pytest.mark.parametrize(("rows", "name"), FILES[2:])
+def test_bench_counts_a_logs_right_answers_as_clean(saved, command, rows, name):
+    score = json.loads(command("bench", saved(rows(), name), "--json").stdout)
+    assert (score["clean"], score["left_alone"], score["wrong"]) == (1, 1, 0)
+
+
+def test_bench_takes_labels_from_parquet_and_from_a_path(saved, command):
+    labelled = [row | {"label": label} for row, label in zip(flat(), (-1, 1), strict=True)]
+    assert json.loads(command("bench", saved(labelled, "a.parquet"), "--json").stdout)["f1"] == 100
+    nested = [row | {"my": {"step": n}} for row, n in zip(batch(chat), (-1, 1), strict=True)]
+    done = command("bench", saved(nested), "--json", "--column", "label=my.step")
+    assert json.loads(done.stdout)["f1"] == 100
