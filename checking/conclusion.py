@@ -3,126 +3,69 @@
 import re
 from fractions import Fraction
 from itertools import pairwise
+from typing import NamedTuple
 
 from thinkpause.checking.maths.evaluate import value_of
 from thinkpause.checking.numbers import figures
+from thinkpause.checking.passages import breaks_off, readable
 from thinkpause.checking.reader import answer_words, words
-from thinkpause.checking.reader.answer_forms import in_digits, maths_in, read_answer, spellings
+from thinkpause.checking.reader.answer_forms import read_answer, spellings
 from thinkpause.checking.reader.answer_values import (
     Value,
     between,
-    last_sentence,
     values_in,
     without_checks,
 )
-from thinkpause.checking.reader.numerals import spelled
 from thinkpause.checking.reader.tree import is_literal
 
 Run = list[Value]
 """Values that are listed together."""
 
 _PLAIN_FIGURE = re.compile(r"-?\d{1,30}(?:\.\d{1,30})?")
-_NOISE = re.compile(
-    r"<<[^<>\n]{1,200}>>|^[ \t]*[-_=─]{3,}[ \t]*$|\*\*(?![\d(-])|(?<![\w)])\*\*|(?<=\s)[:;]-?[)D]"
-    r"|^[ \t]*(?:(?:step|q|question) ?\d+[.:)]?|\(?(?:\d\d?|[a-h])\)|[1-9][.、]|[•*])[ \t]+(?=.*\d)"
-    r"|^[ \t]*\d\d?\) ",
-    re.IGNORECASE | re.MULTILINE,
-)
-_ASIDE = re.compile(r"(?<=[\w%°]) +\((?=[^()\n]*(?:=|[A-Za-z]{3,} ))(?:[^()\n]|\([^()\n]*\))*\)")
-_SHOWN = re.compile(r"(?<![-+*/×÷\d.])(?<![-+*/×÷] )(\d[\d.]*) +\(([-+*/×÷x\d. ]{3,60})\)$", re.M)
 _LIST_GAP = re.compile(r"(?:[^\W\d]{0,12}\)? ?(?=[,、和]|and))?[\s,、&]*(?:and|和|且|\\\\)?\s*")
 _PARALLEL = re.compile(r"[^\W\d][^\d,=]*\d[\d.,/]*[^\d,=]*")
-_A_DAY = re.compile(r"(?<=\d) an? (?=[a-z]{3})(?!and)")
 _OUT_OF = re.compile(r" out of \d+")
-_LEADS_TO_AN_ASIDE = words.PREPOSITIONS | {"of", "her", "his", "their", "those", "these"}
+_LEADS_TO_AN_ASIDE = words.PREPOSITIONS | {"of", "to", "her", "his", "their", "those", "these"}
 
 
-def conclusion(
-    passage: str, parts: int = 1, problem: str = "", working: str = "", ended: bool = True
-) -> str | None:
+class Asked(NamedTuple):
+    """What is known of the question."""
+
+    problem: str = ""
+    parts: int = 1
+    """How many values the answer has."""
+    key: str = ""
+    """It decides only between two forms of one result, or whether a reversed sum is a check."""
+
+
+def conclusion(passage: str, asked: Asked, working: str = "", ended: bool = True) -> str | None:
     """The stretch of `passage` that is its answer. None for a denial, a bound, a hedge or working
     that breaks off.
 
-    `parts` is how many values were asked for. The `problem`, and the `working` before the passage,
-    show which figures were given and which were worked out. `ended` says that a full stop or more
-    text followed it.
+    The problem, and the `working` before the passage, show which figures were given and which were
+    worked out. `ended` says that a full stop or more text followed the passage.
     """
     if _PLAIN_FIGURE.fullmatch(passage):
         return passage
-    text = _readable(passage)
+    text = readable(passage)
     found = values_in(text)
     if not found:
         return passage
-    if _breaks_off(text, found[-1], ended):
+    if breaks_off(text, found[-1], ended):
         return None
-    given = figures(problem)
-    values = _standing(without_checks(found, given), problem)
+    given, key, parts = figures(asked.problem), figures(asked.key), asked.parts
+    values = _standing(without_checks(found, given, key), asked.problem)
     if not values:
         return None
-    earlier = values_in(_readable(working)) if working and len(values) > 1 else []
-    chosen = _chosen(values, parts, given, [*without_checks(earlier, given), *values])
+    earlier = values_in(readable(working)) if working and len(values) > 1 else []
+    chosen = _chosen(values, parts, given, [*without_checks(earlier, given, key), *values])
     if _is_hedged(text, chosen, parts):
         return None
+    if len(chosen) == 1 and (exact := _before_rounding(chosen[0], key)):
+        return exact
     whole = len(chosen) == len(found) and "\n" not in text and text == spellings(passage)[0]
     as_written = whole and not _is_worked_out(chosen[0]) and read_answer(passage)
     return passage if as_written else _written(chosen)
-
-
-def is_taken_back(rest: str) -> bool:
-    """Whether the text after a stated answer withdraws it, or breaks off while in doubt of it."""
-    rest = answer_words.plain(rest).strip()
-    unfinished = rest[-1:].isalpha() or rest.endswith((",", "，", "...", "…", "="))
-    doubts = answer_words.SECOND_THOUGHT.search(rest) and not answer_words.WRAPS_UP.match(
-        rest, last_sentence(rest)
-    )
-    return bool(answer_words.TAKEN_BACK.search(rest) or (unfinished and doubts))
-
-
-def _readable(passage: str) -> str:
-    """With numbers in digits, and without numbering, calculator notes or remarks in brackets."""
-    lines = []
-    for line in _NOISE.sub("", spellings(passage)[0]).split("\n"):
-        # Beside working, a lone "one" or 一 is a word, as in 一共.
-        numbers = [value for _, _, value in spelled(line)] if not figures(line) else []
-        lines.append(line if set(numbers) == {1} and figures(passage) else in_digits(line))
-    text = _SHOWN.sub(_if_another_value, _A_DAY.sub(" per ", "\n".join(lines)))
-    return _ASIDE.sub(_if_it_matters, text).strip()
-
-
-def _if_another_value(shown: re.Match[str]) -> str:
-    """`86 (200 - 114)` shows where 86 comes from, and is no product."""
-    both = maths_in(f"{shown[1]}, {shown[2]}") or []
-    values = {value_of(one.sides[0]) for one in both}
-    return shown[1] if len(both) == 2 and len(values) == 1 and None not in values else shown[0]
-
-
-def _if_it_matters(aside: re.Match[str]) -> str:
-    said = answer_words.plain(aside[0])
-    doubts = answer_words.ALTERNATIVE.search(said) or answer_words.UNSURE.search(said)
-    has_value_before = figures(aside.string[: aside.start()].rpartition("\n")[2])
-    if doubts or answer_words.DENIED_AFTER.match(said) or not has_value_before:
-        return f", {aside[0].strip()[1:-1]}"
-    return ""
-
-
-def _breaks_off(text: str, last: Value, ended: bool) -> bool:
-    rest = answer_words.plain(text[last.end :])
-    ending = answer_words.plain(text[-40:])
-    if answer_words.OPEN_SUM.search(ending) or (not ended and answer_words.DANGLING.search(ending)):
-        return True
-    if answer_words.MORE_TO_DO.search(f"|{rest}") or answer_words.TAKEN_BACK.search(
-        rest.partition("\n")[2]
-    ):
-        return True
-    sentence = answer_words.plain(text[last.sentence : last.read.end])
-    plan = answer_words.MORE_TO_DO.search(sentence)
-    if plan and last.sentence and not answer_words.RESULT.search(sentence, plan.end()):
-        return True
-    # One who ends sentences with a full stop has not finished a sentence that has none.
-    start = last_sentence(text)
-    closing = answer_words.plain(text[start:])
-    punctuates = not ended and start > last.start and text[:start].rstrip().endswith((".", "。"))
-    return punctuates and closing[-1:].isalpha() and not answer_words.WRAPS_UP.match(closing)
 
 
 def _standing(values: list[Value], problem: str) -> list[Value]:
@@ -163,6 +106,8 @@ def _chosen(values: list[Value], parts: int, given: set[Fraction], history: list
     while len(runs) > 1 and is_input(runs[-1]) and is_aside(runs[-1]):
         runs.pop()
     sentence = _without_reasons([r for r in runs if r[-1].sentence == runs[-1][-1].sentence])
+    if parts == 1 and not all(map(is_aside, closing := _last_clause(sentence))):
+        sentence = closing
     new = [run for run in sentence if not is_input(run)] or sentence
     if parts > 1:
         return _several(new, values, parts)
@@ -178,7 +123,19 @@ def _chosen(values: list[Value], parts: int, given: set[Fraction], history: list
         lambda run: bool(re.search("[$€£¥元]", run[-1].text)),
     ):
         new = list(filter(prefer, new)) or new
-    return new[-1]
+    return [one for run in new for one in run] if _are_rivals(new) else new[-1]
+
+
+def _are_rivals(runs: list[Run]) -> bool:
+    """Whether bare figures of one kind are left, with no word that makes the last a result."""
+    if len(runs) < 2 or not _are_alike(runs[-2][-1], runs[-1][0]):
+        return False
+    return not answer_words.RESULT.search("".join(runs[-1][0].before.split()[-1:]))
+
+
+def _are_alike(first: Value, second: Value) -> bool:
+    units = {one.text[one.end - one.start :].strip() for one in (first, second)}
+    return first.bare and second.bare and (len(units) == 1 or units <= {"", "also", "if"})
 
 
 def _runs(values: list[Value], parts: int, inputs: set[Fraction]) -> list[Run]:
@@ -209,7 +166,7 @@ def _are_listed(first: Value, second: Value, parts: int, inputs: set[Fraction]) 
     if first.bare or second.bare:
         # A sum that is written in a column has an operator before a line.
         column = any(re.match(r"[-+×x]", one.text) for one in (first, second))
-        return first.bare and second.bare and figure and not column
+        return _are_alike(first, second) and figure and not column
     return figure and first.name is not None and _letter(first) == _letter(second)
 
 
@@ -279,6 +236,16 @@ def _written(chosen: Run) -> str:
         return text[first.start : last.read.end]  # a decimal comma, it may be
     joiner = " or " if len(chosen) > 1 and "or" in between(first, chosen[1]).split() else ", "
     return joiner.join(map(_result, chosen))
+
+
+def _before_rounding(value: Value, key: set[Fraction]) -> str | None:
+    """The fraction in `1/2 + 1/3 = 5/6 = 0.83`, if the key is one."""
+    if not value.equated or len(value.read.sides) < 2 or value.comes_to == key:
+        return None
+    exact, rounded = value.read.sides[-2:]
+    a, b, written = value_of(exact), value_of(rounded), value.passage[exact.start : exact.end]
+    close = a is not None and b is not None and abs(a - b) <= abs(a) / 20
+    return written if close and is_literal(exact) and figures(written) == key else None
 
 
 def _is_worked_out(value: Value) -> bool:

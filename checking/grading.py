@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from thinkpause.checking import limits
 from thinkpause.checking.asked_units import as_asked
-from thinkpause.checking.conclusion import conclusion, is_taken_back
+from thinkpause.checking.conclusion import Asked, conclusion
+from thinkpause.checking.passages import is_taken_back
 from thinkpause.checking.reader.answer_choices import choice_of, choices_in, same_words
 from thinkpause.checking.reader.answer_forms import (
     Answer,
@@ -31,6 +32,7 @@ Given = str | int | float | None
 
 _WORKING_CHARACTERS = 600
 _TOO_MANY_DIGITS = re.compile(rf"(?<!\d)\d{{{limits.DIGITS + 1}}}")
+_OFFERS_ANOTHER = re.compile(r"(?:\bor(?: else| maybe)?(?: the)?|或者?|</answer>)[\s,]*$", re.I)
 _QUOTED = r"""(?:'([^']+)'|"([^"]+)")"""
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*,?\s*)+\]")
 
@@ -58,9 +60,9 @@ def final_answer(text: str) -> str | None:
 def answer_in(text: str, problem: str = "") -> str | None:
     """What a text comes to, whether or not it labels an answer. None if it commits to none."""
     said = _said(text)
-    if not 0 < len(said.passage) <= ANSWER_CHARACTERS or is_taken_back(said.rest):
+    if not 0 < len(said.passage) <= ANSWER_CHARACTERS or _is_in_doubt(said):
         return None
-    return conclusion(said.passage, 1, problem, said.working, bool(said.rest))
+    return conclusion(said.passage, Asked(problem), said.working, bool(said.rest))
 
 
 def grade(expected: str | int | float, given: Given, problem: str = "") -> bool | None:
@@ -116,11 +118,18 @@ def _said(answer: Given) -> _Said:
     return _Said(format(Decimal(repr(answer)), "f") if isinstance(answer, float) else str(answer))
 
 
+def _is_in_doubt(said: _Said) -> bool:
+    """Whether a stated answer is taken back, or is only the last of several that are offered."""
+    if _OFFERS_ANOTHER.search(said.working[-40:]) and (other := _stated(said.working)):
+        return wording(other.passage) != wording(said.passage)
+    return is_taken_back(said.rest)
+
+
 def _mark(want: str, said: _Said, problem: str) -> Mark:
     got = said.passage
     if not want or not got or max(len(want), len(got)) > ANSWER_CHARACTERS:
         return Mark(None, None)
-    if is_taken_back(said.rest):
+    if _is_in_doubt(said):
         return Mark(None, None)
     if wording(want) == wording(got):
         return Mark(got, True)
@@ -131,12 +140,12 @@ def _mark(want: str, said: _Said, problem: str) -> Mark:
         return Mark(last_line, picked == {choice} if picked else None)
     try:
         if maths_in(want) is None:
-            want = conclusion(want) or want
+            want = conclusion(want, Asked()) or want
         wanted = read_answer(want)
         if not wanted and re.search(r"[^\W\d]", want):
             return Mark(last_line, _same_set(want, last_line) or same_words(want, last_line))
         parts = min(map(_parts, wanted), default=1)
-        answer = conclusion(got, parts, problem, said.working, bool(said.rest))
+        answer = conclusion(got, Asked(problem, parts, want), said.working, bool(said.rest))
         return Mark(answer, _same(want, wanted, answer, problem) if answer else None)
     except (Unreadable, ArithmeticError):
         return Mark(None, None)

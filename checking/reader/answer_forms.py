@@ -31,6 +31,8 @@ _ARRAY = re.compile(
     r"([^=]{1,2000}?)\\end\{array\}\s*(?:\\right)?[)\]]"
 )
 _AND_A_PART = re.compile(r"(?<=\d) and (?:a|one) (half|third|quarter)\b")
+_SQUARED = re.compile(r"(?<=\d)( ?[ckm]m)([23])\b")
+_EITHER_SIGN = re.compile(r"\+/-|(?:(?<==)|(?<== )|^)\+-")
 _PENCE = re.compile(r"(?:^|= ?)(\d\d)p$")
 _OUT_OF = re.compile(r"(\d+) out of (\d+)")
 _INFINITY = Node("constant", name="∞")
@@ -98,6 +100,7 @@ def in_digits(text: str) -> str:
     """With digits for the numbers in words, unless some are in digits already."""
     text = _HALF_DAY.sub(r"\1m", text)
     text = _SHARE.sub(r"\2/\1", _NEGATIVE.sub("-", text)).replace("根号", "√")
+    text = _SQUARED.sub(r"\1^\2", _EITHER_SIGN.sub("±", text))
     if not re.search(r"\d", text):
         for start, end, value in reversed(list(spelled(text))):
             text = f"{text[:start]}{value}{text[end:]}"

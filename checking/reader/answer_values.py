@@ -127,16 +127,18 @@ def between(first: Value, second: Value) -> str:
     return answer_words.plain(first.passage[first.end : second.start])
 
 
-def without_checks(values: list[Value], given: set[Fraction]) -> list[Value]:
+def without_checks(values: list[Value], given: set[Fraction], key: set[Fraction]) -> list[Value]:
     """Without the sums that only test a result, by working back to a figure that was known."""
     kept: list[Value] = []
     known, checking = set(given), -1
     for place, value in enumerate(values):
-        if kept and answer_words.CHECK.search(between(values[place - 1], value)):
+        if kept and answer_words.CHECK.search(
+            between(values[place - 1], value) + value.text[:4].lower()
+        ):
             checking = _end_of_check(values[place:], known)
         sides = value.read.sides
         trivial = value.equated and len(sides) == 2 and sides[0] == sides[1]
-        if kept and (value.start <= checking or trivial or _undoes(value, kept[-1], known)):
+        if kept and (value.start <= checking or trivial or _undoes(value, kept[-1], known, key)):
             continue
         kept.append(value)
         known |= figures(value.text) if value.read.sides[0].free else value.starts_from
@@ -161,13 +163,16 @@ def _has_words(first: Value, second: Value) -> bool:
     return bool(re.search(r"[a-z]{3}|[\u4e00-\u9fff]{2}", gap))
 
 
-def _undoes(value: Value, last: Value, known: set[Fraction]) -> bool:
-    """Whether it is the last sum in reverse, or puts a root back in its equation."""
+def _undoes(value: Value, last: Value, known: set[Fraction], key: set[Fraction]) -> bool:
+    """Whether it is the last sum in reverse, or puts a root back in its equation.
+
+    With words before it, such a sum may as well be a further step, and so the key decides.
+    """
     if not (value.is_working and last.comes_to and last.comes_to <= value.starts_from):
         return False
     if value.read.sides[0].free or not value.comes_to or value.comes_to == last.comes_to:
         return False
-    if _has_words(last, value):
+    if _has_words(last, value) and last.comes_to != key:
         return False
     if last.name or re.match(r".{0,12}[✓✔√]", value.after):
         return figures(value.text) - last.comes_to <= known

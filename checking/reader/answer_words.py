@@ -24,8 +24,10 @@ _BOUNDED = r"_?(?:about_|approximately_)?$"
 
 DENIED_BEFORE = _words(
     r"""(?:(?:\bnot|n't|\bcannot|\bisnt|\bnever|\bneither|\bnor|\bno_way)
-        (?:_(?:be|equal|equals|to|exactly|just|quite|even|think|believe|that|it|it's|is|get))*
-    | \b(?:rather_than|instead_of|other_than|except|anything_but) | ^_?(?:≠|!=|\\neq?)
+        (?:_(?:be|equal|equals|to|exactly|just|possibly|really|quite|even|think|believe|that|it|it's|is|get))*
+    | \b(?:rather_than|instead_of|other_than|except|anything_but|different_(?:from|to)|rule[ds]?_out
+        |(?:wrong|mistake)_to_say)
+    | ^_?(?:≠|!=|\\neq?)
     | 不(?:可能|会|能|应该?)?(?:是|为|等于|选) | [而并]非 )_?\(?$"""
 )
 DENIED_AFTER = _words(
@@ -39,14 +41,16 @@ DENIED_AFTER = _words(
 )
 STRICT_BEFORE = _words(
     r"""(?:(?<!no_)(?<!not_)\b(?:more|less|fewer|greater|larger|smaller|bigger|higher|lower)_than
-    | \b(?:exceeds?|exceeding|in_excess_of|between|upwards_of)
-    | (?:^_?|\b(?:is|are|be|it's|just|well|somewhere|something|bit|little)_)
+    | \b(?:exceeds?|exceeding|in_excess_of|almost|between|upwards_of)
+    | (?:^_?|\b(?:is|are|be|it's|just|well|somewhere|something|bit|little
+        |anything|number|value)_)
         (?:over|under|above|below)
     | (?<!不)(?:大于|小于|多于|少于|高于|低于|超过) | 不到 | 不足 | 不止 | 介于 )"""
     + _BOUNDED
 )
 INCLUSIVE_BEFORE = _words(
-    r"""(?:\bat_(?:least|most) | \bnot?_(?:more|less|fewer|greater)_than | than_or_equal_to
+    r"""(?:\bat_(?:least|most) | \ba_(?:min|max)imum_of
+    | \bnot?_(?:more|less|fewer|greater)_than | than_or_equal_to
     | (?:^_?|\b(?:is|be)_)up_to | (?:至少|至多|最多|最少)[是为有]?
     | 不(?:大于|小于|多于|少于|低于|超过)
     | [大小]于或?等于 )"""
@@ -55,7 +59,7 @@ INCLUSIVE_BEFORE = _words(
 BOUND_AFTER = _words(
     _NOUN
     + r"""(?:,?_?(?:or|and)_(?:more|less|fewer|greater|higher|lower|above|below|over|under|up)\b
-    | at_(?:least|most)\W*$ | [或及]?以[上下内] | 或更[多少大小])"""
+    | at_(?:least|most)\W*$ | [或及]?以[上下内] | 或更[多少大小] | (?<=^)多(?![\d少出]))"""
 )
 ASKS_FOR_AN_EXTREME = _words(
     r"""\b(?:least|most|fewest|smallest|largest|greatest|minimum|maximum|need\w*|requir\w+|must)\b
@@ -64,7 +68,7 @@ ASKS_FOR_AN_EXTREME = _words(
 """Where the problem or the sentence has one of these, "at least 5" is the answer 5."""
 
 UNSURE = _words(
-    r"""\b(?:maybe|perhaps|possibly|might|unsure|also_possible|no_idea|stuck|give_up)\b
+    r"""\b(?:maybe|perhaps|possibly|might|unless|unsure|also_possible|no_idea|stuck|give_up)\b
     | (?:\bnot|n't_be)_(?:sure|certain) | (?:n'?t|not)_(?:know|tell|finish|decide)
     | 也许|或许|不确定|不知道|不会[做算了]|说不准"""
 )
@@ -73,11 +77,13 @@ ALTERNATIVE = _words(r"\b(?:or|alternatively|otherwise|versus|vs)\b | 或 | 还�
 CHECK = _words(
     r"""(?:^|(?<=[\n.,;(。，]))\W*
     (?:(?:(?:now|to|let's|let_me|let_us|i|we|can|as_a|double|quick|sanity)(?:_|-))*
-        (?:check(?:ing|ed)?|verify(?:ing)?|verification|test|proof)\b | 验算|检验|验证|检查)"""
+        (?:check(?:ing|ed)?|verify(?:ing)?|verification|test|proof|estimate
+        |lhs)\b|验证|检查)
+    | 验算|检验"""
 )
 REASON = _words(r"\b(?:(?:because|since|cos)\b|as_(?=[\d(])) | 因为 | ∵")
 CONSEQUENCE = _words(
-    r"""\b(?:so|therefore|thus|hence|then|gives|giving|we_get|leaving|which_(?:is|means|gives|makes|leaves)
+    r"""\b(?:so|therefore|thus|hence|then|gives|we_get|leaving|which_(?:is|means|gives|makes|leaves)
         |round(?:s|ed|ing)?)\b | -+> | => | [→⇒⟹∴] | \\(?:implies|[rR]ightarrow|therefore)
     | 所以|因此|[,，][即故则]"""
 )
@@ -87,7 +93,7 @@ _OPERATION = r"""(?:add(?!_up_to)|subtract|multiply|divide|find|calculate|comput
 MORE_TO_DO = _words(
     rf"""(?:(?:^|[.\n])_?|\b(?:now|next|then|first|finally|still|let's|let_me|let_us|(?:we|i)_
         (?:need|have|must|should|will|can))\b[^.\n]{{0,30}}?\b){_OPERATION}
-    | \b(?:wait|hmm+|next,?_(?:we|i|step)|now,?_(?:we|i|let))\b
+    | \b(?:wait|hmm+|next,?_(?:we|i|step)|now,?_(?:we|i|let|for))\b
     | 接下来|下一步|等等|[还再][需要]*[加减乘除求算]"""
 )
 RESULT = _words(
@@ -96,7 +102,8 @@ RESULT = _words(
 OPEN_SUM = _words(r"(?:[+×÷=(] | [\d)]_?[-/^])_?$")
 DANGLING = _words(
     r"""(?:\b(?:the|an|[a-z]{2,}_a|to|of|and|or|by|then|so|but|because|plus|minus|we|their
-        |equals|(?<!it_)is) | : | 然后|所以|[再加减乘除是为]|等于)_?$"""
+        |equals|(?<!it_)is)
+    | \b(?:and|so|then|but)_the_(?!answer|sum_(?:is|works))[a-z_]+ | : | 然后|所以|[再加减乘除是为]|等于)_?$"""
 )
 WRAPS_UP = _words(r"\W*(?:that|this|it|so|which|hope|i_hope|done|yes|correct|check)")
 TAKEN_BACK = _words(
