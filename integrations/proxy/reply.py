@@ -40,7 +40,7 @@ class Reply:
     def release(self) -> list[Json]:
         """The chunks that can go ahead of the verdict, which are all but those that close it."""
         end = len(self.parts)
-        while end and _closes(self.parts[end - 1]):
+        while end and self.written.finish and _closes(self.parts[end - 1]):
             end -= 1
         ready, self.parts = self.parts[:end], self.parts[end:]
         for at, part in enumerate(self.parts):
@@ -56,12 +56,13 @@ class Reply:
     def closed(self, report: Json, other_usage: list[Json]) -> list[Json]:
         """The parts not yet sent, with the report, and with what the other calls cost."""
         parts = self.parts
-        if self.streamed and not (parts and _closes(parts[-1])):
+        if self.streamed and not (self.written.finish and parts and _closes(parts[-1])):
             parts.append(self._head | {"object": "chat.completion.chunk", "choices": [_choice()]})
         for part in reversed(parts):
-            if self.streamed and not _closes(part):
-                break
             part["thinkpause"] = report
+            choices = part.get("choices") or ()
+            if not self.written.finish or any(choice.get("finish_reason") for choice in choices):
+                break
         if counted := next((part for part in reversed(parts) if part.get("usage")), None):
             counted["usage"] = reduce(_sum, other_usage, counted["usage"])
         return parts

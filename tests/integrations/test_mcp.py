@@ -17,6 +17,13 @@ async def test_the_official_client_on_standard_input_and_output():
             found = await client.call_tool("check", {"problem": "Go.", "steps": steps})
             assert found.structured_content["first_error"] == 1
             assert "78" in found.structured_content["findings"][0]["evidence"]
+        sales = '{"quarter": "Q2", "orders": 410}'
+        for sources in ([sales, "Q1 had 340 orders."], sales, [{"quarter": "Q2", "orders": 410}]):
+            for orders, verdict in [(410, "pass"), (470, "fail")]:
+                draft = {"draft": f"Q2 had {orders} orders.", "sources": sources}
+                traced = (await client.call_tool("check_draft", draft)).structured_content
+                assert (traced["verdict"], traced["figures"][0]["text"]) == (verdict, str(orders))
+        assert (await client.call_tool("check_draft", {"draft": "1", "sources": []})).is_error
         for expected, given, same in [(0.5, "1/2", True), ("[1, 2]", "(1, 2)", False)]:
             graded = await client.call_tool("grade", {"expected": expected, "given": given})
             assert graded.structured_content == {"same": same}

@@ -219,6 +219,17 @@ def test_the_sdks_stream_helper_gets_the_verdict(proxy):
         assert stream.response.headers[VERDICT] == "fail"
 
 
+@pytest.mark.parametrize("mode", ["repair", "report"])
+@pytest.mark.parametrize("finish", ["stop", None])
+def test_a_stream_keeps_its_chunks_and_has_the_verdict_once(proxy, mode, finish):
+    chunks = [delta(reasoning_content="hm"), delta(content=RIGHT), delta(), delta(finish)]
+    client, _ = proxy([Events(chunks)], mode=mode)
+    stream = client.chat.completions.create(model="any", messages=ASKED, stream=True)
+    seen = [chunk.to_dict() for chunk in stream]
+    assert seen[-1].pop("thinkpause")["verdict"] == "pass"
+    assert seen[:4] == chunks
+
+
 def test_a_server_that_answers_in_the_other_form(proxy):
     choice = {"index": 0, "message": {"content": RIGHT}, "finish_reason": "stop"}
     events = Events([delta(content=RIGHT[:4]), delta("stop", content=RIGHT[4:])])

@@ -67,6 +67,17 @@ def test_calls_pass_untouched_and_the_closing_reply_is_verified(proxy, stream):
     assert [request["tools"] for request in upstream.requests] == [[TOOL]] * 3
 
 
+def test_a_figure_that_no_tool_gave_is_sent_back(proxy):
+    client, upstream = proxy(["Q2 had 470 orders.", "Q2 had 410 orders."])
+    result = {"role": "tool", "tool_call_id": "c1", "content": RESULT}
+    asked = {"role": "user", "content": "How many orders did Q2 have?"}
+    messages = [asked, {"role": "assistant", "content": None, "tool_calls": [CALL]}, result]
+    text, _, report = ask(client, messages=messages, tools=[TOOL])
+    assert (text, report["verdict"], report["repairs"]) == ("Q2 had 410 orders.", "pass", 1)
+    assert "look_up" in report["figures"][0]["source"]
+    assert "410" in upstream.requests[1]["messages"][-1]["content"]
+
+
 @both_ways
 @pytest.mark.filterwarnings("ignore:Resolved model mismatch")
 async def test_an_autogen_agent(proxy, stream):
