@@ -55,7 +55,7 @@ def check_draft(
     texts = (one if isinstance(one, str) else json.dumps(one, ensure_ascii=False) for one in listed)
     messages = [
         {"role": "user", "content": question},
-        *({"role": "tool", "name": "sources", "content": text} for text in texts),
+        *({"role": "tool", "name": "the sources", "content": text} for text in texts),
         {"role": "assistant", "content": draft},
     ]
     try:

@@ -17,6 +17,7 @@ from thinkpause.models.embedded import EmbeddedClient
 from thinkpause.orchestration.config import build_team
 from thinkpause.orchestration.endpoints import settings_of
 from thinkpause.settings import Config, ModelSettings
+from thinkpause.support import Vote
 
 CHECK_SECONDS = 60.0
 """The longest that a reply waits for the checker alone."""
@@ -106,7 +107,11 @@ class Relay:
             return kept(second.obstacle)
         if new.strip() == old.strip():
             return kept("kept its reply")
-        again = await self._check(chat, second)
+        # A reply that was told of the other solutions has no vote among them.
+        support = found.result.support
+        again = await self._check(
+            chat, second, support.votes if support.state == "disputed" else ()
+        )
         spent += _usage(again.result)
         if objection := repair.objection(old, found.result, new, again.result):
             return kept(f"its new reply {objection}")
@@ -114,9 +119,9 @@ class Relay:
         report["findings"][:0] = [f.model_dump(mode="json") for f in repair.faults(found.result)]
         return second, report, [*spent, first.written.usage]
 
-    async def _check(self, chat: Chat, reply: Reply) -> Checked:
+    async def _check(self, chat: Chat, reply: Reply, votes: tuple[Vote, ...] = ()) -> Checked:
         turn = {"role": "assistant", "content": reply.written.text}
-        return await self._workers.check([*chat.fields["messages"], turn])
+        return await self._workers.check([*chat.fields["messages"], turn], votes)
 
 
 def _usage(result: VerifierResult) -> list[Json]:

@@ -9,13 +9,12 @@ import sys
 import threading
 from contextlib import suppress
 from multiprocessing.connection import Connection
-from typing import Any
 
 from thinkpause.agents.verifier.given import VerifierResult
 from thinkpause.checking.figures.messages import check_messages
 from thinkpause.checking.grading import final_answer
 from thinkpause.errors import InputError
-from thinkpause.integrations.proxy.workers import Checked
+from thinkpause.integrations.proxy.workers import Checked, Job
 from thinkpause.models import embedded
 from thinkpause.orchestration.config import build_team
 from thinkpause.orchestration.orchestrator import Orchestrator
@@ -26,7 +25,12 @@ from thinkpause.settings import Config
 check_messages([{"role": "assistant", "content": "2 km + 300 m = 2300 m.\nThe answer is 2300."}])
 
 
-def serve(pipe: Connection, config: Config, environment: dict[str, str], engines: Any) -> None:
+def serve(
+    pipe: Connection,
+    config: Config,
+    environment: dict[str, str],
+    engines: dict[str, tuple[str, str]],
+) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if sys.platform != "win32":
         os.setpgid(0, 0)
@@ -37,12 +41,13 @@ def serve(pipe: Connection, config: Config, environment: dict[str, str], engines
     team = build_team(config)
     with asyncio.Runner() as runner, suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(runner.run(_check(team, json.loads(pipe.recv()))))
+            pipe.send(runner.run(_check(team, pipe.recv())))
 
 
-async def _check(team: Orchestrator, messages: list[Any]) -> Checked:
+async def _check(team: Orchestrator, job: Job) -> Checked:
     try:
-        result = await team.check_messages(messages, start=len(messages) - 1)
+        messages = json.loads(job.messages)
+        result = await team.check_messages(messages, start=len(messages) - 1, votes=job.votes)
         return Checked(result, final_answer(messages[-1]["content"]))
     except InputError as error:
         return Checked(VerifierResult(verdict="unchecked", notes=(redact(str(error)),)))

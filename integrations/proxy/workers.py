@@ -14,6 +14,7 @@ from thinkpause.agents.verifier.given import VerifierResult
 from thinkpause.integrations.proxy.chat import Json
 from thinkpause.models import embedded
 from thinkpause.settings import Config
+from thinkpause.support import Vote
 from thinkpause.threads import in_daemon_thread
 
 MOST_WORKERS = 64
@@ -21,6 +22,12 @@ IDLE_SECONDS = 60.0
 _PATIENCE_SECONDS = 0.1
 """When no check ends for this long, the workers are on costly ones, and another is started."""
 _WORKER = "thinkpause.integrations.proxy.worker"
+
+
+class Job(NamedTuple):
+    messages: str
+    """As JSON, which can be nested deeper than a pickle."""
+    votes: tuple[Vote, ...]
 
 
 class Checked(NamedTuple):
@@ -46,8 +53,8 @@ class _Worker:
             self.process.start()
         self.retirement: asyncio.TimerHandle | None = None
 
-    def check(self, conversation: str) -> Checked:
-        self._pipe.send(conversation)
+    def check(self, job: Job) -> Checked:
+        self._pipe.send(job)
         checked: Checked = self._pipe.recv()
         return checked
 
@@ -76,23 +83,21 @@ class Workers:
         for worker in list(self._all):
             self._kill(worker)
 
-    async def check(self, messages: list[Json]) -> Checked:
+    async def check(self, messages: list[Json], votes: tuple[Vote, ...]) -> Checked:
         """The verifiers' result on the last message. Their failure is the verdict `error`."""
         try:
             async with asyncio.timeout(self._seconds):
-                return await self._check(json.dumps(messages))
+                return await self._check(Job(json.dumps(messages), votes))
         except TimeoutError:
             cause = f"the check did not finish in {self._seconds:g} s"
         except (OSError, EOFError):
             cause = "the process that was checking the reply ended"
         return Checked(VerifierResult(verdict="error", notes=(cause,)))
 
-    async def _check(self, conversation: str) -> Checked:
+    async def _check(self, job: Job) -> Checked:
         worker = await self._take()
         try:
-            checked = await asyncio.wrap_future(
-                in_daemon_thread(lambda: worker.check(conversation))
-            )
+            checked = await asyncio.wrap_future(in_daemon_thread(lambda: worker.check(job)))
         except BaseException:
             self._kill(worker)
             raise

@@ -81,6 +81,7 @@ def test_a_reply_that_others_outvote_is_asked_for_again(proxy, endpoint):
     assert (disputed["verdict"], disputed["support"]["state"]) == ("fail", "disputed")
     text, _, report = ask(client)
     assert (text, report["repairs"], report["support"]["state"]) == (RIGHT, 1, "confirmed")
+    assert report["support"]["votes"] == disputed["support"]["votes"]
 
 
 def test_a_verifier_that_fails_does_not_cost_the_reply(proxy, endpoint):
