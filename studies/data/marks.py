@@ -66,6 +66,10 @@ class Marked:
         """What a finding's `step` counts."""
         return "message" if self.speakers else "step"
 
+    def number_of(self, index: int) -> int:
+        """Steps count from 1 on a sheet. Messages keep their index, which figures' sources cite."""
+        return index if self.speakers else index + 1
+
     @property
     def working(self) -> str:
         """The verdict on the steps."""

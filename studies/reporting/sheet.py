@@ -57,7 +57,7 @@ def _delimited(text: str) -> str:
 
 
 def sheet_table(marks: Sequence[Marked]) -> str:
-    """CSV with a line for each mark. Steps count from 1, as on the page."""
+    """CSV with a line for each mark. Steps are numbered as on the page."""
     counts = Counter(mark.kind for mark in marks if mark.fault)
     text = io.StringIO()
     writer = csv.writer(text)
@@ -67,7 +67,13 @@ def sheet_table(marks: Sequence[Marked]) -> str:
         fault, result = mark.fault, mark.result
         found: list[object] = [None, None, None, mark.error or mark.ungraded, None]
         if fault:
-            found = [fault.step + 1, mark.steps[fault.step], mark.kind, fault.evidence, fault.basis]
+            found = [
+                mark.number_of(fault.step),
+                mark.steps[fault.step],
+                mark.kind,
+                fault.evidence,
+                fault.basis,
+            ]
         right = {True: "yes", False: "no", None: None}[mark.correct]
         sizes = (result.steps_checked, result.steps) if result else (None, None)
         cells = (
