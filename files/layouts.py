@@ -8,6 +8,7 @@ from typing import Any
 from thinkpause.files.columns import is_blank, normal, role_of
 
 MISSING: Any = object()
+_OF_A_ROW = ("problem", "steps", "solution", "answer")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def at_path(value: Any, path: str) -> Any:
 
 def is_message(value: Any) -> bool:
     """Whether `value` is a message of OpenAI's, Anthropic's or AutoGen's, and not a row."""
-    if not isinstance(value, dict) or any(role_of(key) in ("problem", "steps") for key in value):
+    if not isinstance(value, dict) or any(role_of(key) in _OF_A_ROW for key in value):
         return False
     spoken = "content" in value or "tool_calls" in value
     kind = str(value.get("type", ""))
@@ -79,7 +80,8 @@ def layout_of(row: Mapping[str, Any]) -> Layout:
     if at_path(row, "reward_model.ground_truth") is not MISSING:
         places = {"answer": "reward_model.ground_truth"}
         places |= {"problem": "prompt"} if "prompt" in row else {}
-        return Layout("verl", places, _each(row, "responses"))
+        single = ("responses",) * isinstance(row.get("responses"), str)
+        return Layout("verl", places, single or _each(row, "responses"))
     if {"input", "output", "gts"} <= row.keys():
         return Layout("verl", {"answer": "gts"}, ("output",))
     return Layout()

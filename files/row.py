@@ -99,6 +99,8 @@ class Row:
         value = self.value("solution")
         if value is None:
             return conversations.last_reply(self.messages() or ())
+        if conversations.is_conversation(value):
+            return conversations.last_reply(conversations.read(value))
         return conversations.text_of(value, "the solution")
 
     def attempts(self) -> Iterator["Row"]:

@@ -39,6 +39,17 @@ def verl():
     ]
 
 
+def turns():
+    return [
+        {
+            "prompt": [{"role": "user", "content": question}],
+            "completion": [{"role": "assistant", "content": response}],
+            "answer": answer,
+        }
+        for question, answer, response in SUMS
+    ]
+
+
 def verl_rollouts():
     return [{"input": q, "output": r, "gts": a, "score": 1.0, "step": 3} for q, a, r in SUMS]
 
@@ -118,6 +129,7 @@ def marks(results):
 FILES = [
     (flat, "flat.parquet"),
     (flat, "flat.parquet.gz"),
+    (turns, "turns.parquet"),
     (verl, "verl.parquet"),
     (verl, "verl.jsonl"),
     (verl_rollouts, "3.jsonl"),
@@ -207,6 +219,12 @@ def test_a_column_may_be_a_dotted_path(saved, checked):
     assert "no 'runs.2.out' column" in error
 
 
+def test_rows_with_a_source_and_content_are_not_taken_for_messages(saved):
+    rows = [{"source": "book", "content": question, "answer": a} for question, a, _ in SUMS]
+    problems = load_problems(saved(rows), options=ReadOptions({"problem": "content"}))
+    assert [problem.answer for problem in problems] == ["322", "144"]
+
+
 def test_a_path_overrules_a_layout(saved):
     options = ReadOptions({"problem": "arguments.gen_args_0.arg_0"})
     assert load_problems(saved(harness()), options=options)[0].text.startswith("Question: Add 1")
@@ -222,7 +240,7 @@ def test_a_damaged_parquet_file_and_a_missing_extra_are_named(saved, monkeypatch
         next(read_rows(path))
 
 
-@pytest.mark.parametrize(("rows", "name"), FILES[2:])
+@pytest.mark.parametrize(("rows", "name"), FILES[3:])
 def test_bench_counts_a_logs_right_answers_as_clean(saved, command, rows, name):
     score = json.loads(command("bench", saved(rows(), name), "--json").stdout)
     assert (score["clean"], score["left_alone"], score["wrong"]) == (1, 1, 0)
