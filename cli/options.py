@@ -22,7 +22,3 @@ Risk = Annotated[
     option("With a calibration: the accepted risk. Default: 0.1.", "P"),
 ]
 Cache = Annotated[bool, typer.Option(help="Keep the model's replies, and use those that are kept.")]
-
-
-def method_name(method: str | None) -> str | None:
-    return method

@@ -11,7 +11,6 @@ from thinkpause.errors import InputError
 Rung = Literal["hint", "value", "patch"]
 Layers = Literal["symbolic", "model", "both"]
 View = Literal["all", "claims", "summary", "blind"]
-MethodName = str
 ProtocolName = Literal["text", "tools", "json", "operations", "prose"]
 When = Literal["start", "pause", "end"]
 
