@@ -11,6 +11,7 @@ from thinkpause.studies.reporting.votes import Point
 _MOST_LINES = 6
 """In one plot, which has as many colours."""
 _MOST_DOTS = 40
+_BARS = "Bars are 95% intervals."
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Dot:
     y: float
     title: str
     span: tuple[float, float] | None = None
+    radius: float = 2.5
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,8 @@ def _batches(signals: Sequence[Signal]) -> Iterator[Sequence[Signal]]:
 
 def _against_tokens(arms: Sequence[ArmSummary], curves: Mapping[str, Sequence[Point]]) -> Plot:
     def dot(what: str, tokens: float, right: float, span: tuple[float, float] | None) -> Dot:
-        return Dot(tokens, right, f"{what}: {right:.1%} right for {tokens:,.0f} tokens", span)
+        title = f"{what}: {right:.1%} right for {tokens:,.0f} tokens"
+        return Dot(tokens, right, title, span, 4 if span else 2.5)
 
     series = [
         Series(label(arm), [dot(label(arm), arm.tokens, arm.accuracy, arm.interval)])
@@ -97,7 +100,7 @@ def _against_tokens(arms: Sequence[ArmSummary], curves: Mapping[str, Sequence[Po
     if not curves:
         note = "Add the arm vote to draw what a plain vote gets for the same tokens."
     x = Axis("Tokens a problem", _round_top(max(arm.tokens for arm in arms)), share=False)
-    return Plot("Accuracy against tokens", x, Axis("Right"), series, f"{note} Bars are 95%.")
+    return Plot("Accuracy against tokens", x, Axis("Right"), series, f"{note} {_BARS}")
 
 
 def _risk(signals: Sequence[Signal]) -> Plot:
@@ -118,11 +121,18 @@ def _risk(signals: Sequence[Signal]) -> Plot:
 def _reliability(signals: Sequence[Signal]) -> Plot:
     def dots(signal: Signal) -> list[Dot]:
         return [
-            Dot(at.claimed, at.right, f"{at.right:.0%} of {at.answers:,} right", (at.low, at.high))
+            Dot(
+                at.claimed,
+                at.right,
+                f"{at.right:.0%} of {at.answers:,} right",
+                (at.low, at.high),
+                round(1.5 + 7 * math.sqrt(at.answers / len(signal.rated)), 1),
+            )
             for at in signal.bins
         ]
 
-    note = "A dot under the diagonal claimed too much. Bars are 95% intervals."
+    note = "A dot under the diagonal claimed too much. A larger one holds more answers. "
+    note += _BARS
     x = Axis("Chance or score claimed")
     return Plot("Reliability", x, Axis("Right"), _lines(signals, dots), note, diagonal=True)
 
