@@ -56,6 +56,7 @@ def group_table(name: str, found: Groups) -> Table:
     measures = {"Right": right} if any(part.solves for *_, part in parts) else {}
     if any(part.verifies for *_, part in parts):
         measures |= {"Errors caught": caught, "False alarms": false_alarm}
+    costs = any(part.tokens for *_, part in parts)
     rows = [
         [
             *(arm, value),
@@ -65,10 +66,10 @@ def group_table(name: str, found: Groups) -> Table:
                 else "-"
                 for measure in measures.values()
             ),
-            f"{part.tokens:,.0f}",
+            *[f"{part.tokens:,.0f}"] * costs,
         ]
         for arm, value, part in parts
     ]
-    header = ("Arm", name, *measures, "Tokens a problem")
+    header = ("Arm", name, *measures, *["Tokens a problem"] * costs)
     note = "With 95% intervals. Among many groups, some will differ by chance."
     return Table(f"By {name}", header, rows, note, 2, len(rows) > _LONGEST_IN_VIEW)

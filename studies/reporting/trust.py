@@ -36,7 +36,7 @@ def _split(arm: ArmSummary, key: Callable[[Result], str | None]) -> dict[str, Ra
 def trust_tables(arms: Sequence[ArmSummary], signals: Sequence[Signal]) -> Iterator[Table]:
     note = (
         "Right answers among those in each state. Confirmed: independent solutions reached it. "
-        "Disputed: they reached others. Unconfirmed: nothing else reached it."
+        "Disputed: another answer or an objection stands. Unconfirmed: nothing else reached it."
     )
     yield _split_table("Accuracy by support", arms, by_support, get_args(State), note)
     note = (

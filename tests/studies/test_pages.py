@@ -1,7 +1,9 @@
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 
+from thinkpause import read_trace
 from thinkpause.events import (
     Action,
     Call,
@@ -147,3 +149,10 @@ def test_only_a_picture_that_the_trace_holds_is_shown_and_only_once():
 def test_aligned_lines_show_no_ampersand():
     page = Parsed(typeset(r"\[\begin{aligned} a &= b \\ &= c \end{aligned}\]"))
     assert (page.tags.count("mtr"), "&" in page.text) == (2, False)
+
+
+def test_a_trace_from_before_support_is_not_called_unconfirmed():
+    traces = Path(__file__).parent / "samples" / "release-0.3.0" / "traces"
+    (path,) = traces.glob("*/team_*-0-0.jsonl")
+    text = Parsed(trace_page(read_trace(path))).text
+    assert ("support was not recorded" in text, "nothing else reached" in text) == (True, False)
