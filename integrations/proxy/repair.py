@@ -12,6 +12,7 @@ from thinkpause.models.completion import Completion
 
 _MOST_FAULTS = 5
 _LONGEST_QUOTE = 300
+_ABOUT_A_FIGURE = ("arithmetic", "ungrounded", "variable", "answer_mismatch")
 _SMALL = set(map(Fraction, range(11)))
 _REQUEST = """\
 An automatic check of your reply found this:
@@ -68,10 +69,11 @@ def objection(first: str, found: CheckResult, second: str, again: CheckResult) -
     old, new = masked(first), masked(second)
     if _asides(new) - _asides(old):
         return "speaks of the first reply or of the check"
-    stated, takes_a_value = figures(new), False
+    stated, takes_a_value, drops_a_figure = figures(new), False, False
     for fault in faults(found):
         right = figures(fault.value or "")
         wrong = _accused(fault, old)
+        drops_a_figure |= bool(wrong)
         if right and right <= stated:
             takes_a_value = True
             # A small number, or one that was put in the wrong place, may have another use.
@@ -83,7 +85,9 @@ def objection(first: str, found: CheckResult, second: str, again: CheckResult) -
         return None
     if all(fault.basis == "opinion" for fault in faults(found)):
         return "is not confirmed, and only an opinion stands against the first"
-    return None if takes_a_value or _resembles(old, new) else "does not answer in its place"
+    if takes_a_value or (drops_a_figure and _resembles(old, new)):
+        return None
+    return "does not answer in its place"
 
 
 def _asides(text: str) -> Counter[str]:
@@ -91,9 +95,14 @@ def _asides(text: str) -> Counter[str]:
 
 
 def _accused(fault: Finding, text: str) -> set[Fraction]:
-    """The figures that a fault is about. Those before it, or before its `=`, are its inputs."""
+    """The one number or fraction that a fault is about, if it is about one.
+
+    Figures that come before it are its inputs, and may well stay.
+    """
     start, end = fault.span
     inputs, _, result = text[start:end].rpartition("=")
+    if fault.code not in _ABOUT_A_FIGURE or len(figures(result)) > 2:
+        return set()
     return figures(result) - figures(text[:start] + inputs)
 
 

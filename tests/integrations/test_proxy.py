@@ -125,6 +125,7 @@ def test_a_second_reply_that_cannot_stand_in_leaves_the_first(proxy, stream):
     ("first", "second"),
     [
         (WRONG, "There are 78 eggs."),
+        (r"\ln(1+x) = x + \frac{x^2}{2} + o(x^2)", r"\ln(1+x) = x - \frac{x^2}{2} + o(x^2)"),
         ("1. 12 / 6 = 3\n2. Check.\n3. Pack.", "1. 12 / 6 = 2\n2. Check.\n3. Pack."),
         (f"Sorry for the wait.\n{WRONG}", f"Sorry for the wait.\n{RIGHT}"),
         (WRONG, f"<think>The check is right, my mistake.</think>{RIGHT}"),
