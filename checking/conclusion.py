@@ -5,6 +5,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import NamedTuple
 
+from thinkpause.checking.absolute import size_of
 from thinkpause.checking.maths.evaluate import value_of
 from thinkpause.checking.numbers import figures
 from thinkpause.checking.passages import breaks_off, readable
@@ -244,7 +245,7 @@ def _before_rounding(value: Value, key: set[Fraction]) -> str | None:
         return None
     exact, rounded = value.read.sides[-2:]
     a, b, written = value_of(exact), value_of(rounded), value.passage[exact.start : exact.end]
-    close = a is not None and b is not None and abs(a - b) <= abs(a) / 20
+    close = a is not None and b is not None and 20 * size_of(a - b) <= size_of(a)
     return written if close and is_literal(exact) and figures(written) == key else None
 
 

@@ -1,5 +1,7 @@
 """Whether an answer that has the right value has also been worked out."""
 
+from fractions import Fraction
+
 from thinkpause.checking.maths.evaluate import value_of
 from thinkpause.checking.reader.answer_forms import in_prose, read_answer
 from thinkpause.checking.reader.tree import Node, is_figure, is_literal
@@ -45,7 +47,9 @@ def _is_a_result(part: Node, keys: list[Node]) -> bool:
     if part.op == "pow":
         return is_figure(part.args[0]) and part.args[0].number == 10
     value = value_of(part)
-    whole = all(key.op != "div" for key in keys) and value is not None and value % 1 == 0
+    whole = (
+        all(key.op != "div" for key in keys) and isinstance(value, int | Fraction) and not value % 1
+    )
     return (is_literal(part) or part.op == "ratio") and not (part.has("div") and whole)
 
 

@@ -7,7 +7,7 @@ it, so a given that is multiplied by 0 or cancelled supports nothing.
 import math
 import operator
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import permutations
@@ -224,7 +224,7 @@ def _starting_points(problem: str, given: set[Fraction]) -> Iterator[tuple[Fract
     for cue, implied in _IMPLIED.items():
         if re.search(cue, lowered):
             yield from ((Fraction(figure), _Origin()) for figure in implied.split())
-    forms = [lambda figure: figure]
+    forms: list[Callable[[Fraction], Fraction]] = [lambda figure: figure]
     if re.search(r"%|％|percent|cent|¢", lowered):
         forms[:0] = [lambda f: 1 + f / 100, lambda f: 1 - f / 100, lambda f: f / 100]
     for form in forms:

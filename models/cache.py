@@ -18,6 +18,7 @@ from autogen_core.tools import Tool
 from thinkpause.errors import ContextLengthError, InputError
 from thinkpause.models.base import ModelClient, Reply, Request, is_scripted, label_of
 from thinkpause.models.images import fingerprint
+from thinkpause.models.preparation import working_seconds
 from thinkpause.models.weights import cache_folder
 from thinkpause.storage import require_version, write_atomically
 
@@ -138,7 +139,7 @@ class CachedClient(ModelClient):
         yield reply.model_copy(update={"cached": not paid})
 
     async def _ask(self, request: Request) -> Reply:
-        started = time.perf_counter()
+        started = time.monotonic()
         result = await self.inner.create(
             request.messages,
             tools=request.tools,
@@ -146,7 +147,7 @@ class CachedClient(ModelClient):
             json_output=request.json_output,
             extra_create_args=request.extra,
         )
-        return Reply(**{**dict(result), "seconds": time.perf_counter() - started})
+        return Reply(**{**dict(result), "seconds": working_seconds(self.label, started)})
 
 
 class _EachTimeTheSame(CachedClient):

@@ -103,7 +103,8 @@ OPEN_SUM = _words(r"(?:[+×÷=(] | [\d)]_?[-/^])_?$")
 DANGLING = _words(
     r"""(?:\b(?:the|an|[a-z]{2,}_a|to|of|and|or|by|then|so|but|because|plus|minus|we|their
         |equals|(?<!it_)is)
-    | \b(?:and|so|then|but)_the_(?!answer|sum_(?:is|works))[a-z_]+ | : | 然后|所以|[再加减乘除是为]|等于)_?$"""
+    | \b(?:and|so|then|but)_the_(?!answer|sum_(?:is|works))[a-z_]+
+    | : | 然后|所以|[再加减乘除是为]|等于)_?$"""
 )
 WRAPS_UP = _words(r"\W*(?:that|this|it|so|which|hope|i_hope|done|yes|correct|check)")
 TAKEN_BACK = _words(

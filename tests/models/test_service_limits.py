@@ -9,7 +9,7 @@ from autogen_core.models import UserMessage
 from mock_endpoint import Events, Raw, Say, delta, refuse
 from runs import PROBLEM, RIGHT, events
 
-from thinkpause import ModelError, Orchestrator, Solver, open_model
+from thinkpause import ModelError, Orchestrator, Solver, Verifier, open_model, solve
 from thinkpause.errors import ContextLengthError
 from thinkpause.models import refusals
 from thinkpause.models.cache import CachedClient, ReplyCache
@@ -108,7 +108,7 @@ async def test_gpt_5_6_takes_tools_only_without_reasoning(endpoint, extra):
 async def test_gemini_3_keeps_its_temperature_unless_one_is_set(endpoint, model, settings, sent):
     server = endpoint([RIGHT])
     client = open_model(model, base_url=server.url, **settings)
-    assert not (await Orchestrator(client).run(task=PROBLEM)).warnings
+    assert not (await Orchestrator(client, verifiers=[Verifier()]).run(task=PROBLEM)).warnings
     await client.create(ASKED, extra_create_args={"temperature": 0.7})
     assert [request.get("temperature") for request in server.requests] == sent
 
@@ -144,3 +144,27 @@ async def test_other_forms_of_secret(endpoint, tmp_path, extra, word):
     stored = [path.read_text() for path in tmp_path.rglob("*") if path.is_file()]
     assert (len(stored), "[hidden]" in result.detail) == (2, True)
     assert word not in "".join(stored) + result.detail
+
+
+def test_the_default_team_sends_gemini_3_no_temperature(endpoint):
+    server = endpoint([RIGHT])
+    assert solve(PROBLEM, model="gemini-3-flash-preview", base_url=server.url).answer == "78"
+    assert [request.get("temperature") for request in server.requests] == [None, None]
+
+
+@pytest.mark.parametrize("stream", [True, False])
+@pytest.mark.parametrize(
+    "thinking",
+    [
+        Say(None, "length", extra={"reasoning_content": "First I"}),
+        Say("<think>First I", "length"),
+        Say("", "length"),
+    ],
+    ids=["field", "tag", "hidden"],
+)
+async def test_a_token_limit_inside_thinking_is_named(endpoint, thinking, stream):
+    server = endpoint([thinking])
+    client = open_model("m", base_url=server.url, max_tokens=50)
+    result = await Orchestrator(client, stream=stream).run(task=PROBLEM)
+    assert (result.status, len(server.requests)) == ("model_error", 2)
+    assert "still thinking. Raise max_tokens" in result.detail
