@@ -1,4 +1,4 @@
-"""Completions a second for the rewards, beside Math-Verify, on one core.
+"""Completions a second of CPU time for the rewards, beside Math-Verify, on one core.
 
 python benchmarks/reward_speed.py DATA/strong-solutions.jsonl
 
@@ -28,9 +28,9 @@ def main() -> None:
     print(f"{len(rows)} completions, {sum(right)} of them labelled right")
     for reward in (answer_reward, math_verify, step_reward):
         reward(prompts[:1], completions[:1], answer=golds[:1])
-        began = time.perf_counter()
+        began = time.process_time()
         given = reward(prompts, completions, answer=golds)
-        rate = len(rows) / (time.perf_counter() - began)
+        rate = len(rows) / (time.process_time() - began)
         earned = [label for label, value in zip(right, given, strict=True) if value]
         print(
             f"{reward.__name__}: {rate:.0f} a second; rewards {sum(earned)} labelled right "

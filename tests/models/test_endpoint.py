@@ -3,10 +3,11 @@
 import json
 
 import pytest
+from checked_team import checked
 from mock_endpoint import Raw, Say, refuse
 from runs import PROBLEM, RIGHT, WRONG, events
 
-from thinkpause import InputError, Orchestrator, Planner, Verifier, open_model
+from thinkpause import InputError, Planner, Verifier, open_model
 from thinkpause.models import refusals
 
 both_ways = pytest.mark.parametrize("stream", [True, False])
@@ -22,7 +23,7 @@ def waits(monkeypatch):
 
 async def solve(server, model=None, **options):
     client = open_model("m", base_url=server.url, **model or {})
-    team = Orchestrator(client, **options)
+    team = checked(client, **options)
     try:
         return await team.run(task=PROBLEM)
     finally:
@@ -112,7 +113,7 @@ async def test_missing_usage_is_a_labelled_estimate(endpoint, stream):
 @pytest.mark.parametrize(("usage", "warned"), [({"prompt_tokens": 300}, True), ({}, False)])
 async def test_silent_truncation_marks_the_run(endpoint, usage, warned):
     client = open_model("m", base_url=endpoint([Say(RIGHT, usage=usage)]).url)
-    result = await Orchestrator(client).run(task="Eggs are sold in boxes. " * 300 + PROBLEM)
+    result = await checked(client).run(task="Eggs are sold in boxes. " * 300 + PROBLEM)
     assert any("dropping text" in warning for warning in result.warnings) == warned
 
 
@@ -188,7 +189,7 @@ async def test_keys_reach_the_server_and_nothing_else(endpoint, monkeypatch, tmp
     monkeypatch.setenv("MY_KEY", "open-sesame")
     server = endpoint([refuse(401, "Incorrect key open-sesame for code-word")])
     client = open_model("m", base_url=f"{server.url}?token=code-word", api_key_env="MY_KEY")
-    result = await Orchestrator(client, trace=tmp_path / "t").run(task=PROBLEM)
+    result = await checked(client, trace=tmp_path / "t").run(task=PROBLEM)
     assert server.headers[0]["authorization"] == "Bearer open-sesame"
     assert server.paths == ["/v1/chat/completions?token=code-word"]
     written = (tmp_path / "t").read_text() + result.detail

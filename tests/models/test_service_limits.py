@@ -6,10 +6,11 @@ import time
 
 import pytest
 from autogen_core.models import UserMessage
+from checked_team import checked
 from mock_endpoint import Events, Raw, Say, delta, refuse
 from runs import PROBLEM, RIGHT, events
 
-from thinkpause import ModelError, Orchestrator, Solver, Verifier, open_model, solve
+from thinkpause import ModelError, Solver, open_model, solve
 from thinkpause.errors import ContextLengthError
 from thinkpause.models import refusals
 from thinkpause.models.cache import CachedClient, ReplyCache
@@ -27,7 +28,7 @@ def no_waits(monkeypatch):
 
 async def test_a_silent_model_is_called_twice_at_most(endpoint, no_waits):
     server = endpoint([Raw(-1)])
-    result = await Orchestrator(open_model("m", base_url=server.url, timeout=0.1)).run(task=PROBLEM)
+    result = await checked(open_model("m", base_url=server.url, timeout=0.1)).run(task=PROBLEM)
     assert (result.status, len(server.requests)) == ("model_error", 2)
     assert "raise timeout" in result.detail
 
@@ -89,7 +90,7 @@ async def test_gpt_5_6_takes_tools_only_without_reasoning(endpoint, extra):
 
     server = endpoint(gpt)
     client = open_model("gpt-5.6", base_url=server.url, extra_body=extra)
-    result = await Orchestrator(solver=Solver(client, protocol="tools")).run(task=PROBLEM)
+    result = await checked(solver=Solver(client, protocol="tools")).run(task=PROBLEM)
     assert (result.answer, events(result, "call")[0].sent["reasoning_effort"]) == ("78", "none")
     assert any("reasoning_effort" in warning for warning in result.warnings)
     await client.create(ASKED)
@@ -108,7 +109,7 @@ async def test_gpt_5_6_takes_tools_only_without_reasoning(endpoint, extra):
 async def test_gemini_3_keeps_its_temperature_unless_one_is_set(endpoint, model, settings, sent):
     server = endpoint([RIGHT])
     client = open_model(model, base_url=server.url, **settings)
-    assert not (await Orchestrator(client, verifiers=[Verifier()]).run(task=PROBLEM)).warnings
+    assert not (await checked(client).run(task=PROBLEM)).warnings
     await client.create(ASKED, extra_create_args={"temperature": 0.7})
     assert [request.get("temperature") for request in server.requests] == sent
 
@@ -139,7 +140,7 @@ async def test_other_forms_of_secret(endpoint, tmp_path, extra, word):
         )
     )
     inner = open_model("m", base_url=server.url, extra_body=extra)
-    team = Orchestrator(CachedClient(inner, ReplyCache(tmp_path)), trace=tmp_path / "trace")
+    team = checked(CachedClient(inner, ReplyCache(tmp_path)), trace=tmp_path / "trace")
     result = await team.run(task=PROBLEM)
     stored = [path.read_text() for path in tmp_path.rglob("*") if path.is_file()]
     assert (len(stored), "[hidden]" in result.detail) == (2, True)
@@ -165,6 +166,6 @@ def test_the_default_team_sends_gemini_3_no_temperature(endpoint):
 async def test_a_token_limit_inside_thinking_is_named(endpoint, thinking, stream):
     server = endpoint([thinking])
     client = open_model("m", base_url=server.url, max_tokens=50)
-    result = await Orchestrator(client, stream=stream).run(task=PROBLEM)
+    result = await checked(client, stream=stream).run(task=PROBLEM)
     assert (result.status, len(server.requests)) == ("model_error", 2)
     assert "still thinking. Raise max_tokens" in result.detail

@@ -9,10 +9,11 @@ from autogen_agentchat.base import Response
 from autogen_agentchat.messages import TextMessage
 from autogen_core.models import UserMessage
 from autogen_ext.models.openai import OpenAIChatCompletionClient
+from checked_team import checked
 from mock_endpoint import Events, Raw, Say, delta, refuse
 from runs import PROBLEM, RIGHT, WRONG, events
 
-from thinkpause import InputError, ModelError, Orchestrator, Solver, open_model
+from thinkpause import InputError, ModelError, Solver, open_model
 from thinkpause.agents.solver.protocols import JsonStep
 from thinkpause.models import refusals
 from thinkpause.models.cache import CachedClient, ReplyCache
@@ -29,7 +30,7 @@ def no_waits(monkeypatch):
 
 async def solve(server, model=None, protocol="text", problem=PROBLEM, **options):
     client = open_model("m", base_url=server.url, **model or {})
-    team = Orchestrator(solver=Solver(client, protocol=protocol), **options)
+    team = checked(solver=Solver(client, protocol=protocol), **options)
     try:
         return await team.run(task=problem)
     finally:
@@ -95,7 +96,7 @@ async def test_a_dropped_setting_is_a_warning_also_from_the_cache(endpoint, tmp_
     server = endpoint(lambda request: unsupported if "temperature" in request else RIGHT)
     for _ in range(2):
         client = CachedClient(open_model("m", base_url=server.url), ReplyCache(tmp_path))
-        result = await Orchestrator(client).run(task=PROBLEM)
+        result = await checked(client).run(task=PROBLEM)
         assert result.warnings == ["m refused temperature, so it ran without that setting."]
     assert len(server.requests) == 2
 
@@ -234,7 +235,7 @@ async def test_secrets_in_a_body_or_a_header_reach_only_the_server(endpoint, mon
     server = endpoint([WRONG, refuse(401, f"Unknown: {' '.join(words)}")])
     inner = open_model("m", base_url=server.url, extra_body=extra, headers_env={"X-G": "GATEWAY"})
     client = CachedClient(inner, ReplyCache(tmp_path))
-    result = await Orchestrator(client, trace=tmp_path / "trace").run(task=PROBLEM)
+    result = await checked(client, trace=tmp_path / "trace").run(task=PROBLEM)
     assert (server.requests[0]["api_key"], server.headers[0]["x-g"]) == (words[0], words[2])
     files = [path for path in tmp_path.rglob("*") if path.is_file()]
     written = "".join(path.read_text() for path in files) + result.model_dump_json()
@@ -247,7 +248,7 @@ async def test_the_header_of_an_autogen_client_is_hidden_too(endpoint):
     client = OpenAIChatCompletionClient(
         model="gpt-4o", base_url=server.url, api_key="k", default_headers={"X-Team": "their-word"}
     )
-    result = await Orchestrator(client).run(task=PROBLEM)
+    result = await checked(client).run(task=PROBLEM)
     await client.close()
     assert "no such team: [hidden]" in result.detail
 
@@ -313,5 +314,5 @@ async def test_an_agent_that_saves_no_state_keeps_no_retracted_step(saving):
             raise NotImplementedError
 
     agent = Agent() if saving == "inherited" else Refusing()
-    result = await Orchestrator(solver=agent).run(task=PROBLEM)
+    result = await checked(solver=agent).run(task=PROBLEM)
     assert (result.answer, agent.remembered) == ("78", [0, 0])
