@@ -10,6 +10,7 @@ from typing import get_args
 from thinkpause.checking import limits
 from thinkpause.checking.formulas import FormulaFile, load_formulas
 from thinkpause.checking.interpret import cues
+from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.entries import Entries
 from thinkpause.checking.interpret.ledger import Ledger, Status
 from thinkpause.checking.interpret.sentences import is_taken_back
@@ -81,6 +82,7 @@ def check(
         claims_unchecked=sum(report.unchecked for report in reports),
         notes=tuple(note for report in reports for note in report.notes),
         unjudged=tuple(claim for report in reports for claim in report.unjudged),
+        figures=tuple(figure for report in reports for figure in report.figures),
     )
 
 
@@ -201,12 +203,13 @@ class Checker:
         )
 
     def _with_sound_patches(self, tally: _Tally, step: Step, mark: int) -> list[Finding]:
-        """Keep a patch only if it mends the step's first error and then passes."""
+        """Keep a patch only if it mends the step's first error, and the step is then confirmed."""
         first = next(iter(tally.errors), None)
         sound = False
         if first is not None and first.patch is not None:
             with self._ledger.journal.back_at(mark):
-                sound = not self._judge(Step(step.index, first.patch, step.final)).errors
+                again = self._judge(Step(step.index, first.patch, step.final))
+                sound = not again.errors and (again.checked >= tally.checked or not first.rule)
         return [
             finding if finding is first and sound else finding.model_copy(update={"patch": None})
             for finding in tally.findings
@@ -228,11 +231,11 @@ class Checker:
             tally.notes.append(
                 f"Step {step.index} has too many claims: {len(skipped)} were left out"
             )
-        for claim in found:
-            if claim in skipped:
-                tally.leave(step.index, claim.text, "too_large")
+        for context in [Context(claim, ledger) for claim in found]:
+            if context.claim in skipped:
+                tally.leave(step.index, context.claim.text, "too_large")
             else:
-                self._take(claim, tally)
+                self._take(context, tally)
         ledger.note_figures("written", set(step.numbers), step.index)
         if tally.errors:
             ledger.journal.append(ledger.refuted_steps, step.index)
@@ -240,12 +243,13 @@ class Checker:
             ledger.observe(step)
         return tally
 
-    def _take(self, claim: Claim, tally: _Tally) -> None:
+    def _take(self, context: Context, tally: _Tally) -> None:
+        claim = context.claim
         self._ledger.enter(claim)
         heard = len(tally.errors) < limits.FINDINGS
-        decision = decide(claim.context) if heard else Decision(reason="too_large")
+        decision = decide(context) if heard else Decision(reason="too_large")
         faults = [*decision.warnings, *filter(None, [decision.refuted])]
-        findings = [finding_for(fault, claim) for fault in faults]
+        findings = [finding_for(fault, claim, self._ledger.givens) for fault in faults]
         holds = decision.holds
         for outcome in self._users_outcomes(claim) if heard else ():
             if isinstance(outcome, Finding):

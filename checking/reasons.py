@@ -5,6 +5,8 @@ from typing import Literal, get_args
 Reason = Literal[
     "too_large",
     "unconfirmed",
+    "quoted",
+    "convention",
     "label",
     "trial",
     "supposition",

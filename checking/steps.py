@@ -58,13 +58,20 @@ def solution_steps(solution: str | Sequence[str]) -> list[str]:
         stray = list(re.finditer(r"^[ \t]*\$\$[ \t\r]*$", text, re.MULTILINE))[-1:]
         text = "".join(text[: one.start()] + text[one.end() :] for one in stray) or text
     steps, headings = [], []
-    for step in split_steps(text):
+    for step in (line for whole in split_steps(text) for line in _chain_lines(whole)):
         if _is_heading(step):
             headings.append(step)
         elif not _ONLY_MARKUP.fullmatch(step):
             steps.append("\n".join([*headings, step]))
             headings = []
     return steps + [line for line in headings if re.search(r"\d", line) or not steps]
+
+
+def _chain_lines(step: str) -> list[str]:
+    """In finished working, a line that starts with `=` is a step, unless it is inside a block."""
+    if _DELIMITER.search(step) or _THOUGHT.match(step) or "\\(" in step or step.count("$") > 1:
+        return [step]
+    return [line.strip() for line in re.split(r"\n(?=[ \t]*[=≈＝](?!=))", step)]
 
 
 def _is_heading(step: str) -> bool:

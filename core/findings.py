@@ -33,8 +33,9 @@ Code = Literal[
 Basis = Literal["exact", "numeric", "inferred", "opinion"]
 """What stands behind a finding.
 
-`exact`: exact arithmetic or SymPy confirmed it under every reading that the text allows.
-`numeric`: a witness with an error bound. `inferred`: it rests on a guess at the meaning.
+`exact`: its whole sentence was read, no ordinary convention makes it true, exact arithmetic or
+SymPy confirmed it, and findings of its class are nearly always true. `numeric`: the same, but SymPy
+did not finish. `inferred`: it rests on a reading of the text that is usually right.
 `opinion`: a model or a person says so.
 """
 Signal = Literal[
@@ -58,15 +59,17 @@ class Finding(Record):
     value: str | None = None
     """The checker's own result, where it has one."""
     patch: str | None = None
-    """The step with the one right replacement written in, and nothing that relied on the slip."""
+    """The step with the one right replacement written in, and no other change."""
     carried: bool = False
     """True when the step only carries an earlier error forward."""
-    basis: Basis = "exact"
+    basis: Basis = "inferred"
+    rule: str = ""
+    """For a finding of the built-in checks, its class, as the manual's table names them."""
 
     @property
     def disputable(self) -> bool:
         """Whether the Solver may answer it, since it is a doubt and not a proof."""
-        return self.basis in ("opinion", "inferred")
+        return self.basis != "exact"
 
 
 class Unjudged(Record):

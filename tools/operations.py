@@ -9,8 +9,8 @@ from thinkpause.checking.maths.evidence import difference_text
 from thinkpause.checking.maths.polynomials import tidy
 from thinkpause.checking.maths.roots import as_fraction, roots
 from thinkpause.checking.maths.sampling import identical
+from thinkpause.checking.maths.signs import sign_slip
 from thinkpause.checking.mend.hints import hint_for
-from thinkpause.checking.mend.signs import sign_slip
 from thinkpause.checking.reader.claims import Step
 from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.reading import read_step
@@ -100,9 +100,9 @@ def sub_goal(state: str) -> str:
 
 
 def _finding(code: Code, evidence: str, right: str | None = None, hint: str = "") -> Finding:
-    return Finding(
-        code=code, evidence=evidence, hint=hint_for(hint or code, False), value=right, patch=right
-    )
+    """The operation is named and its equations are read strictly, so nothing rests on a guess."""
+    hint = hint_for(hint or code, False)
+    return Finding(code=code, evidence=evidence, hint=hint, value=right, patch=right, basis="exact")
 
 
 def _unknowns(equations: list[Equation]) -> frozenset[str]:

@@ -7,8 +7,8 @@ from thinkpause.checking.absolute import size_of
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.chains import Link
 from thinkpause.checking.interpret.context import Context
-from thinkpause.checking.interpret.conventions import MONEY
 from thinkpause.checking.interpret.meanings import values_of
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.interpret.quantities import (
     has_own_rate,
     is_conversion,
@@ -25,6 +25,7 @@ from thinkpause.checking.reader.tree import (
     numbers_in,
     terms,
 )
+from thinkpause.checking.reader.words import MONEY
 from thinkpause.checking.reasons import Reason
 
 _COMMA = re.compile(r"(?<![\d,.])\d+,\d\d?(?![\d,])")
@@ -50,7 +51,11 @@ def why_not_asserted(context: Context, link: Link) -> Reason | None:
     opens = link.left is claim.sides[0]
     if split and opens and len(context.lead) < 40 and cues.JOINS_NUMBER.search(context.before):
         return "incomplete"
-    commas = _COMMA.search(claim.text) and not claim.typeset and not claim.free
+    commas = (
+        _COMMA.search(f"{link.worked} {claim.quote(link.right)}")
+        and not claim.typeset
+        and not claim.free
+    )
     if known.has_trait("decimal comma"):
         commas = bool(re.search(r"\d,\d{3}", claim.text))
     written = {n.number for side in claim.sides for n in numbers_in(side)}
@@ -78,9 +83,11 @@ def _is_label(context: Context, link: Link) -> bool:
             and (is_figure(left) or "equal" in source.text)
         )
         restated = is_figure(left) and is_figure(right) and "unit" in (left.op, right.op)
-        return counted or restated or (named and bool(cues.QUALIFIES.search(source.context.near)))
+        return counted or restated or (named and bool(cues.QUALIFIES.search(prose_of(source).near)))
     if core.op in ("tuple", "ratio") and not left.has("add", "mul"):
-        return right.bare.op != "ratio"
+        # A colon with a space on both sides, or between fractions, divides.
+        divides = core.op == "ratio" and (" : " in link.worked or core.has("div"))
+        return right.bare.op != "ratio" and not divides
     if core.op == "div" and is_literal(left):
         # "2/5 = 12.8 hectares" says what a share of something comes to.
         share = size_of(value_of(left) or 0) <= 1 < size_of(value_of(right) or 0)
@@ -147,9 +154,9 @@ def _is_trial(context: Context, link: Link) -> bool:
         return True
     # A chain of bare equations may end in one that is called false: "2 + 8 = 4, so 10 = 4".
     last = claim
-    while last.following and not last.following.free and last.following.context.concludes:
+    while last.following and not last.following.free and prose_of(last.following).concludes:
         last = last.following
-        if all(map(is_literal, last.sides)) and last.context.rejected:
+        if all(map(is_literal, last.sides)) and prose_of(last).rejected:
             return True
     earlier = known.previous.claim if known.previous else None
     repeats = (
@@ -192,7 +199,8 @@ def _is_question(context: Context, link: Link) -> bool:
 def runs_on(link: Link, allowance: Allowance) -> bool:
     """`12 ÷ 2 = 6 + 5 = 11`: the right side starts with the left side's value and goes on."""
     left, head = link.left, link.right
-    if head is link.source.sides[-1] or is_figure(left):
+    next_line = left is link.source.sides[-1]
+    if head is link.source.sides[-1] or (is_figure(left) and not next_line):
         return False
     # In `(9 + 27 - 2) = (34 - 2)` nothing new is brought in: a term is used twice.
     if terms(left)[-1] == terms(head)[-1] and (len(terms(left)) > 2 or left.has("group")):

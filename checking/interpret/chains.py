@@ -1,16 +1,13 @@
 """How a claim is joined to the one before it."""
 
-from __future__ import annotations
-
 import re
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from thinkpause.checking.interpret import cues
+from thinkpause.checking.interpret.ledger import Ledger, Line
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.tree import Node, is_literal, rewrite
-
-if TYPE_CHECKING:
-    from thinkpause.checking.interpret.ledger import Ledger, Line
 
 Connection = Literal["rewrites", "combines", "follows"]
 _LONGEST_INSTRUCTION = 26
@@ -42,7 +39,7 @@ def links(claim: Claim, known: Ledger) -> list[Link]:
         return found[claim.partial :]
     earlier, first = previous.claim, claim.sides[0]
     last, (_, relation, right, _) = earlier.sides[-1], found[0]
-    if earlier.context.supposed and first.op == "unread":
+    if prose_of(earlier).supposed and first.op == "unread":
         # In "substitute x = 2: = 4 * 2 + 1" the chain is not that of x.
         return found[is_literal(last) :]
     if earlier.kind in ("fact", "inequality", "congruence") or (
@@ -91,12 +88,12 @@ def _restates(earlier: Claim, claim: Claim) -> bool:
         return False
     if (
         a.has("either") != b.has("either")
-        or not claim.context.derived
-        or claim.context.opens_alternatives
+        or not prose_of(claim).derived
+        or prose_of(claim).opens_alternatives
     ):
         return False
     listed = cues.LISTS.fullmatch(between) or (
-        earlier.lead_start and cues.LISTS.fullmatch(earlier.context.lead)
+        earlier.lead_start and cues.LISTS.fullmatch(prose_of(earlier).lead)
     )
     if listed and (not a.has("either") or cues.ALTERNATIVE.search(between) or "and" in between):
         return False
@@ -153,11 +150,15 @@ def last_statement(known: Ledger) -> Line | None:
 
 def _are_parallel(earlier: Claim, claim: Claim, between: str) -> bool:
     """In "A ⇒ B, C ⇒ D" C starts afresh, and so does a list's item with only other figures."""
-    if earlier.context.opens_item and claim.context.opens_item and _shape(earlier) == _shape(claim):
+    if (
+        prose_of(earlier).opens_item
+        and prose_of(claim).opens_item
+        and _shape(earlier) == _shape(claim)
+    ):
         return True
     if claim.following is None or not _NO_WORDS.fullmatch(between) or _IMPLIES.search(between):
         return False
-    return all(_IMPLIES.search(each.context.lead[-24:]) for each in (earlier, claim.following))
+    return all(_IMPLIES.search(prose_of(each).lead[-24:]) for each in (earlier, claim.following))
 
 
 def _shape(claim: Claim) -> str:
@@ -170,7 +171,7 @@ def in_system(claim: Claim) -> bool:
         if claim.preceding is None or not is_adjacent(claim.preceding, claim):
             break
         claim = claim.preceding
-    return bool(cues.SYSTEM.search(claim.context.before[-120:]))
+    return bool(cues.SYSTEM.search(prose_of(claim).before[-120:]))
 
 
 def connection(source: Line, claim: Claim, known: Ledger) -> Connection | None:
@@ -178,7 +179,7 @@ def connection(source: Line, claim: Claim, known: Ledger) -> Connection | None:
     between = bridge(source.claim, claim)
     if between is None or source.scope != known.scope or source.status == "given":
         return None
-    if source.claim.context.tested or cues.NEW_PREMISE.search(between):
+    if prose_of(source.claim).tested or cues.NEW_PREMISE.search(between):
         return None
     if _are_parallel(source.claim, claim, between):
         return None

@@ -15,6 +15,7 @@ from thinkpause.checking.interpret.quantities import (
     Reading,
     in_units,
 )
+from thinkpause.checking.interpret.rescues import in_base
 from thinkpause.checking.maths.evaluate import exact_value, value_of
 from thinkpause.checking.maths.readings import measures, plain_angles, readings
 from thinkpause.checking.numbers import figures
@@ -28,8 +29,8 @@ from thinkpause.checking.reader.tree import (
     rewrite,
     terms,
 )
+from thinkpause.checking.reader.words import MONEY
 
-MONEY = ("$", "€", "£", "¥", "₹")
 _SPACED_FIGURE = re.compile(r" \(([0-9]{1,2})\)")
 _REPEATING = re.compile(r"(\d{1,9})\.(\d{0,9})\((\d{1,9})\)")
 _BASES = {2: "binary", 3: "ternary", 8: "octal", 16: "hexadec"}
@@ -104,20 +105,11 @@ def _modular(context: Context, link: Link) -> Iterator[Reading]:
 def _in_other_base(context: Context, link: Link) -> Iterator[Reading]:
     """The digits of one side or of both are in another base."""
 
-    def read(side: Node, base: int) -> Node:
-        def change(node: Node) -> Node:
-            whole, _, places = node.name.partition(".")
-            if node.op != "number" or not (whole + places).isdigit() or int(max(node.name)) >= base:
-                return node
-            return number(Fraction(int(whole + places, base), base ** len(places)))
-
-        return rewrite(side, change)
-
     bases = range(2, 17) if context.known.has_trait("other base") else ()
     known = context.known
     prose = " ".join([known.setting, *(step.lowered for step in known.steps)]) if bases else ""
     for base in bases if cues.ANY_BASE.search(prose) else [b for b in _BASES if _BASES[b] in prose]:
-        a, b = read(link.left, base), read(link.right, base)
+        a, b = in_base(link.left, base), in_base(link.right, base)
         yield from (
             Reading(*pair, mends=False) for pair in ((a, b), (a, link.right), (link.left, b))
         )

@@ -6,6 +6,7 @@ from typing import Literal
 
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.ledger import Ledger, Line
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.journal import History
 from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader import layout
@@ -84,7 +85,7 @@ class Entries:
         """A name that is set anew drops its last definition, unless this is a further root."""
         claim = line.claim
         holder = self._holders.latest(claim.subject or "")
-        if holder is None or claim.subject is None or cues.LISTS.fullmatch(claim.context.lead):
+        if holder is None or claim.subject is None or cues.LISTS.fullmatch(prose_of(claim).lead):
             return
         earlier = self._entries[holder]
         if earlier.kind == _kind(line) == "definition" and not claim.sides[-1].free:
@@ -137,7 +138,11 @@ def _kind(line: Line) -> Kind | None:
         return "given" if claim.readable else None
     if claim.mood == "doubted":
         return None
-    if claim.kind == "definition" and claim.readable and cues.DEFINES.search(claim.context.before):
+    if (
+        claim.kind == "definition"
+        and claim.readable
+        and cues.DEFINES.search(prose_of(claim).before)
+    ):
         return "definition"
     if line.status == "confirmed":
         return "result"
@@ -150,6 +155,8 @@ def _with_its_name(claim: Claim) -> str:
     """A bare calculation keeps the clause that says what it is of: "the subtotal is 3 * 4 = 12"."""
     if claim.free or claim.step.index < 0:
         return claim.text
-    clause = _CLAUSE.split(claim.step.text[claim.start - len(claim.context.near) : claim.start])[-1]
+    clause = _CLAUSE.split(claim.step.text[claim.start - len(prose_of(claim).near) : claim.start])[
+        -1
+    ]
     name = _OPENING.sub("", clause).rstrip("$") if len(clause) <= _LONGEST_NAME else ""
     return name + claim.text

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Binding, Ledger, Line, Relation
 from thinkpause.checking.interpret.meanings import applied, values_of
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.maths.readings import plain_angles, readings
 from thinkpause.checking.maths.sampling import identical, proportional
 from thinkpause.checking.maths.shapes import is_plain, is_scalar
@@ -35,7 +36,11 @@ class Premise(NamedTuple):
 def is_algebra(known: Ledger, *sides: Node) -> bool:
     """Whether the rules of ordinary algebra apply. They don't to capitals that may be matrices."""
     capitals = any(name[0].isupper() for side in sides for name in side.free)
-    return is_scalar(*sides) and not (capitals and known.has_trait("matrices"))
+    powers = (
+        node for side in sides if "T" in side.free for node in side.walk() if node.op == "pow"
+    )
+    transposed = any(node.args[1].key == "T" for node in powers)
+    return is_scalar(*sides) and not transposed and not (capitals and known.has_trait("matrices"))
 
 
 def _difference(left: Node, right: Node) -> Node:
@@ -107,7 +112,7 @@ def system_for(zero: Node, known: Ledger) -> list[Premise]:
 def is_fixed(binding: Binding, known: Ledger) -> bool:
     """Whether the problem fixes a name for good, unlike "when x = 2" or "the line x = 2"."""
     given = {b.value for b in known.bindings[binding.name][:4] if b.line.status == "given"}
-    return len(given) == 1 and not binding.line.claim.context.occasional
+    return len(given) == 1 and not prose_of(binding.line.claim).occasional
 
 
 def is_current(binding: Binding, context: Context) -> bool:
@@ -119,7 +124,7 @@ def is_current(binding: Binding, context: Context) -> bool:
         return is_fixed(binding, known)
     if binding.line.scope != known.scope or source.mood == "doubted":
         return False
-    settled = source.context.lasting and len(values_of(binding.name, known)) == 1
+    settled = prose_of(source).lasting and len(values_of(binding.name, known)) == 1
     return settled or source.step is context.claim.step
 
 
@@ -143,7 +148,7 @@ def standing(context: Context) -> list[Relation]:
         return []
     found: list[Relation] = []
     for relation in reversed(relations(claim.free, known, linked=True)):
-        said, given = relation.line.claim.context, relation.line.status == "given"
+        said, given = prose_of(relation.line.claim), relation.line.status == "given"
         plain = is_plain(relation.left, relation.right) and is_algebra(
             known, relation.left, relation.right
         )

@@ -2,17 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from fractions import Fraction
-from itertools import permutations
 
 from thinkpause.checking.formulas import Formula
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.givens import described
 from thinkpause.checking.interpret.ledger import Ledger
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.maths.evaluate import Point
 from thinkpause.checking.maths.functions import divide
 from thinkpause.checking.reader.claims import Claim
-from thinkpause.checking.reader.tree import Node, numbers_in, substitute, symbol
+from thinkpause.checking.reader.tree import Node, substitute, symbol
 
 _IN_WORDS = re.compile(r"[a-z' ]{3,}|[\u4e00-\u9fff]+")
 _LAST_IMPLIED_STEP = 12
@@ -24,13 +23,13 @@ def named_formulas(claim: Claim, known: Ledger) -> list[Formula]:
     if not known.task.shapes and not known.table.mentioned(claim.step.lowered):
         return []
     subject = claim.subject or ""
-    words = f"{claim.context.near} {subject if _IN_WORDS.fullmatch(subject) else ''}".rstrip()
+    words = f"{prose_of(claim).near} {subject if _IN_WORDS.fullmatch(subject) else ''}".rstrip()
     matches = [(formula.cue.search(words), formula) for formula in known.table.mentioned(words)]
     leading = [(len(m[0]), f) for m, f in matches if m and _leads(words, m.start(), m.end())]
     found = [formula for _, formula in sorted(leading, key=lambda pair: -pair[0])]
     if not found and claim.step.index < _LAST_IMPLIED_STEP:
         found = list(_implied(subject, words, known))
-    prose = f"{known.problem.lowered} {claim.context.before}" if found else ""
+    prose = f"{known.problem.lowered} {prose_of(claim).before}" if found else ""
     return [formula for formula in found if not any(word in prose for word in formula.unless)]
 
 
@@ -81,14 +80,12 @@ def letter_values(formula: Formula, known: Ledger) -> Point | None:
     return point
 
 
-def placements(pattern: Node, worked: Node, known: Ledger) -> Iterator[Point]:
-    """Every way of giving the letters the problem's figures, if the side uses just those."""
-    written = {part.number for part in numbers_in(worked)}
-    given = [
-        Fraction(n, 100) if n not in written else n for n in sorted(set(known.problem.numbers))
+def has_new_letters(claim: Claim, worked: Node, known: Ledger) -> bool:
+    """Letters that no earlier mathematics has used can only be the formula's own."""
+    texts = [
+        known.problem.text,
+        *(step.text for step in known.steps[-4:-1]),
+        claim.step.text[: claim.start],
     ]
-    if known.given_claims or not written.issuperset(given):
-        return
-    if 1 < len(given) == len(pattern.free) < 5:
-        for order in permutations(given):
-            yield dict(zip(sorted(pattern.free), order, strict=True))
+    letters = "|".join(map(re.escape, worked.free))
+    return not re.search(rf"(?<![A-Za-z\\'])(?:{letters})(?![A-Za-z ]|$)", " ".join(texts))

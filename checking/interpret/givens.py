@@ -51,10 +51,6 @@ _IS_OF_KIND = re.compile(
 _KIND_OF_VARIABLE = re.compile(
     rf"(?:{_KIND})(?:型?随机变量| random variable)[$\\( ]*(?P<name>[A-Z])(?![A-Za-z])(?P<whole>)"
 )
-_MEANING = re.compile(
-    r"(?:[Ll]et [$\\( ]*([A-Za-z])[$\\) ]* (?:be|denote|represent)|设 ?([A-Za-z]) ?(?:为|表示))"
-    r" ?(?:the |an? )?([^\d.,;，。；]{2,60})"
-)
 _POINT = re.compile(r"(?<!~ )(?<!sim )(?<![A-Za-z\\])([A-Z]) ?(\((?: ?-?\d+(?:\.\d+)? ?[,)]){2,3})")
 _ROOT = r"(?:\b[a-zA-Z]|\\[a-z]+|[α-ω])(?:_\{?\d\}?|[₁-₄])?"
 _ROOTS = re.compile(
@@ -159,10 +155,3 @@ def stated_kinds(text: str) -> Iterator[tuple[int, int, str, str]]:
         kinds = [kind for at, kind in enumerate(_KINDS) if match[f"k{at}"]]
         for kind in [*kinds, "an integer"] if match["whole"] else kinds:
             yield match.start(), match.end(), match["name"], kind
-
-
-def stated_meanings(text: str) -> Iterator[tuple[str, str]]:
-    """The letter and the words of each "let x be the number of cats"."""
-    if "et " in text or "设" in text:
-        for match in _MEANING.finditer(text):
-            yield match[1] or match[2], match[3].strip().lower()

@@ -9,8 +9,8 @@ from thinkpause.checking import limits
 from thinkpause.checking.absolute import size_of
 from thinkpause.checking.formulas import Table
 from thinkpause.checking.interpret import cues
-from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.givens import stated_equations
+from thinkpause.checking.interpret.prose import Prose, prose_of
 from thinkpause.checking.interpret.task import Task
 from thinkpause.checking.journal import History, Journal
 from thinkpause.checking.maths.evaluate import exact_value, value_of
@@ -104,8 +104,6 @@ class Ledger:
         self.setting = f"{self.background.lowered}\n{self.problem.lowered}"
         """All that was said before the first step, in lower case."""
         problem = _FIGURE.sub(" ", problem)
-        self.wording = problem
-        """The problem without the code of its figures."""
         self.chinese = bool(cues.CHINESE.search(problem))
         self.steps: list[Step] = []
         self.refuted_steps: list[int] = []
@@ -123,7 +121,7 @@ class Ledger:
         self._notations = [Notation()]
         self._searched: History[str, int] = History(self.journal)
         self._scopes: list[None] = []
-        claims = self.read(self.problem)
+        claims = [Prose(claim).claim for claim in self.read(self.problem)]
         self.givens = {*self.problem.numbers, *(value for *_, value in spelled(problem))}
         self.note_figures("given", self.givens | figures(self.background.text), -1)
         self.given_claims = claims[:-1]
@@ -131,8 +129,8 @@ class Ledger:
             self.record(claim, "given")
         for equation in stated_equations(problem, self.given_claims):
             for claim in self.read(Step(-1, equation))[:1]:
-                self.record(claim, "given")
-        self.task = Task(self)
+                self.record(Prose(claim).claim, "given")
+        self.task = Task(self.problem, self.given_claims, table)
 
     @property
     def notation(self) -> Notation:
@@ -182,12 +180,12 @@ class Ledger:
             self.journal.append(self._notations, notation)
         if step.index >= 0:
             self.journal.append(self.steps, step)
-        return [Context(claim, self).claim for claim in read_step(step, notation)]
+        return read_step(step, notation)
 
     def enter(self, claim: Claim) -> None:
         """Move to a claim that is about to be judged."""
         prose = (
-            claim.step.lowered[claim.lead_start :] if claim.kind == "text" else claim.context.lead
+            claim.step.lowered[claim.lead_start :] if claim.kind == "text" else prose_of(claim).lead
         )
         if cues.NEW_SCOPE.search(prose):
             self.journal.append(self._scopes, None)
@@ -196,7 +194,7 @@ class Ledger:
         if (
             status != "given"
             and (claim.subject or "") in self.bindings
-            and claim.context.supposed
+            and prose_of(claim).supposed
             and self.value(claim.subject or "") != value_of(claim.sides[-1])
         ):
             # Another trial value: what was found for the last one no longer holds.

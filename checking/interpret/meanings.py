@@ -6,6 +6,7 @@ from itertools import islice
 
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.ledger import Binding, Ledger, Relation
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.maths import statistics
 from thinkpause.checking.maths.evaluate import Point, exact_value, value_of
 from thinkpause.checking.maths.functions import Number
@@ -43,7 +44,7 @@ def definition_of(name: str, known: Ledger) -> Relation | None:
     age = len(known.steps) - claim.step.index
     if not given and (chosen.line.faulty or chosen.line.scope != known.scope or age > _FRESH):
         return None
-    return None if claim.context.restricted or claim.mood == "doubted" else chosen
+    return None if prose_of(claim).restricted or claim.mood == "doubted" else chosen
 
 
 def only_binding(name: str, known: Ledger) -> Node | None:
@@ -52,7 +53,7 @@ def only_binding(name: str, known: Ledger) -> Node | None:
     if not found or len({id(b.line) for b in found if b.line.status != "confirmed"}) != 1:
         return None
     line = found[0].line
-    stands = line.status == "given" or (line.scope == known.scope and line.claim.context.lasting)
+    stands = line.status == "given" or (line.scope == known.scope and prose_of(line.claim).lasting)
     return found[0].tree if stands and not line.faulty else None
 
 
@@ -125,7 +126,7 @@ def _recurrence(name: str, place: int, known: Ledger) -> Node | None:
     index = rule.sides[0].args[0]
     letter = min(index.free)
     offset = value_of(index, {letter: 0})
-    late = place < 3 and cues.FROM_INDEX.search(rule.context.after + rule.context.before)
+    late = place < 3 and cues.FROM_INDEX.search(prose_of(rule).after + prose_of(rule).before)
     if late or not isinstance(offset, int) or value_of(index, {letter: 1}) != offset + 1:
         return None
 

@@ -16,6 +16,7 @@ from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.facts import Premise
 from thinkpause.checking.interpret.ledger import Binding, Line
 from thinkpause.checking.interpret.meanings import definition_of
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.maths import systems
 from thinkpause.checking.maths.evaluate import value_of
 from thinkpause.checking.maths.polynomials import is_one_slip, monomials
@@ -39,8 +40,8 @@ def rewriting(context: Context) -> Link | None:
     between = bridge(earlier, claim) or ""
     if is_literal(left) or not _stands_alone(claim):
         return None
-    if not (cues.AS.fullmatch(between) and cues.RECASTS.search(earlier.context.lead)):
-        said = earlier.context.near
+    if not (cues.AS.fullmatch(between) and cues.RECASTS.search(prose_of(earlier).lead)):
+        said = prose_of(earlier).near
         if not cues.BECOMES.search(between) or cues.PART.search(between):
             return None
         # "The expression" is the whole, and not the name or the part that was just spoken of.
@@ -104,7 +105,9 @@ def as_identity(context: Context, link: Link, left: Node, right: Node) -> bool:
         renamed = (
             definition and applies.args[0].op == "symbol" and applies.args != definition.left.args
         )
-        return not (renamed or equated or right.key)
+        # Where the definition has constants of its own, another form of it is a condition on them.
+        constants = left.free - frozenset[str]().union(*(arg.free for arg in applies.args)) - {"e"}
+        return not (renamed or equated or right.key or constants)
     lead = context.lead
     if context.mood == "doubted" or cues.OF_EQUATION.search(context.near):
         return False
@@ -155,7 +158,7 @@ def from_equation(context: Context, source: Premise) -> Offer | None:
     rewritten = line.status == "refuted" and source.relation.left.free == source.relation.right.free
     if source.is_solved or rewritten or (len(names) > 1 and context.opens_alternatives):
         return None
-    sound = line.status != "open" or earlier.context.derived
+    sound = line.status != "open" or prose_of(earlier).derived
     if names <= known.task.unknowns and line.scope == known.scope and sound:
         return "combines"
     if last_statement(known) is not line or source.relation.mark != "=":
@@ -167,7 +170,7 @@ def from_equation(context: Context, source: Premise) -> Offer | None:
     ):
         return None
     how = connection(line, claim, known)
-    if len(names) > 1 and earlier.context.listed and line.status != "confirmed":
+    if len(names) > 1 and prose_of(earlier).listed and line.status != "confirmed":
         # It is one of several equations, and what comes next may rest on any of them.
         return None
     if how == "combines" and (len(names) > 1 or any("(" in name for name in names)):
@@ -182,7 +185,7 @@ def from_equation(context: Context, source: Premise) -> Offer | None:
         ):
             return "follows"
         return "may follow" if _goes_on(context, source) else None
-    if len(names) > 1 and earlier.kind == "definition" and earlier.context.supposed:
+    if len(names) > 1 and earlier.kind == "definition" and prose_of(earlier).supposed:
         # After "let y = 2^x", what "becomes" something is another equation.
         return None
     if how == "follows" and len(names) > 1:
@@ -221,8 +224,8 @@ def _goes_on(context: Context, source: Premise) -> bool:
     if (
         parallel
         or context.alternative
-        or line.claim.context.alternative
-        or line.claim.context.listed
+        or prose_of(line.claim).alternative
+        or prose_of(line.claim).listed
     ):
         return False
     return cues.length(between) <= 2 or bool(cues.FINDS.search(context.near))
@@ -253,7 +256,7 @@ def from_inequality(context: Context, source: Line, *, near: bool = True) -> Off
     if how == "follows" and is_adjacent(before, claim) and source.status != "confirmed":
         # Two inequalities in a row may be two conditions, unless there is only one to solve.
         few = len(known.relations[name]) <= 2 * len(before.links) + 2
-        return how if few and not cues.SYSTEM.search(before.context.before) else None
+        return how if few and not cues.SYSTEM.search(prose_of(before).before) else None
     # Two inequalities are often worked side by side: "divide the first by 4 and the second by 3".
     between = bridge(before, claim) or ""
     solved = any(side.key for side in claim.sides) and before.mood == "asserted"

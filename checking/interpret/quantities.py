@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.chains import Link
+from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.maths import units
 from thinkpause.checking.maths.evaluate import exact_value, valued_text
 from thinkpause.checking.maths.readings import in_base_units, measures, readings
@@ -14,9 +15,6 @@ from thinkpause.checking.maths.rounding import Allowance, agree
 from thinkpause.checking.reader import layout, words
 from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.tree import Node, call, is_literal, number, numbers_in, terms
-
-if TYPE_CHECKING:
-    from thinkpause.checking.interpret.context import Context
 
 _HALF_DAY = 12 * 3600
 _CALENDAR = frozenset({"day", "week", "month", "year"})
@@ -74,18 +72,7 @@ def is_conversion(left: Node, right: Node) -> bool:
     return is_literal(left) and bool(_unit(left)) and mixes_units(left, right)
 
 
-def clashes(left: Node, right: Node) -> bool:
-    """Whether a link adds different kinds of quantity, or calls an area a volume."""
-    if is_conversion(left, right) or not _is_strict(left, right):
-        return False
-    wanted, found = _unit(right), _term_units(left)
-    if all(units.conversions(unit, wanted) for unit in found):
-        return False
-    powers = len(found[0]) == len(wanted) == 1 and min(found[0][0][1], wanted[0][1]) > 1
-    return powers or not all(units.conversions(unit, found[0]) for unit in found)
-
-
-def _is_strict(left: Node, right: Node) -> bool:
+def is_strict(left: Node, right: Node) -> bool:
     return mixes_units(left, right) and units.are_plain(measures(left) | measures(right))
 
 
@@ -98,7 +85,7 @@ def scaled(left: Node, right: Node, factors: Iterable[Fraction]) -> list[Reading
     ]
 
 
-def in_units(context: "Context", left: Node, right: Node, plain: list[Reading]) -> list[Reading]:
+def in_units(context: Context, left: Node, right: Node, plain: list[Reading]) -> list[Reading]:
     """The readings once units count. Where every quantity has one, they can't be ignored."""
     if left.has("clock") or right.has("clock"):
         return plain * (left.op == "ratio") or _times(left, right)
@@ -113,7 +100,7 @@ def in_units(context: "Context", left: Node, right: Node, plain: list[Reading]) 
         whole = all(measures(term) for term in terms(left)) and not left.has("mul", "div")
         found = [Reading(tree, in_base_units(right), False, True) for tree in (total, *each)]
         return found if whole or any(agree(r.left, r.right, Allowance()) for r in found) else []
-    strict = _is_strict(left, right) or (left.op == "compound" and wanted)
+    strict = is_strict(left, right) or (left.op == "compound" and wanted)
     if strict and all(units.conversions(u or min(written), wanted) for u in _term_units(left)):
         return scaled(total, right, (1 / size.factor for size in units.sizes(wanted)))
     a, b = exact_value(left), exact_value(right)
@@ -122,7 +109,10 @@ def in_units(context: "Context", left: Node, right: Node, plain: list[Reading]) 
         sizes = (size for unit in sorted(written) for size in units.sizes(unit))
         plain = [
             *plain,
-            *(r._replace(loose=False) for r in scaled(total, right, (1 / s.factor for s in sizes))),
+            *(
+                r._replace(loose=False, mends=bool(wanted))
+                for r in scaled(total, right, (1 / s.factor for s in sizes))
+            ),
         ]
         factors = [f for u in measures(left) - {wanted} for f in units.conversions(u, wanted)]
         shown = {part.number for part in numbers_in(left)}
@@ -160,7 +150,7 @@ def _times(left: Node, right: Node) -> list[Reading]:
     return found if whole or any(agree(r.left, r.right, Allowance()) for r in found) else []
 
 
-def is_nominal(context: "Context", link: Link) -> bool:
+def is_nominal(context: Context, link: Link) -> bool:
     """A day may be a working day, and a centimetre may be one on a map."""
     if not is_conversion(link.left, link.right):
         return False
@@ -172,7 +162,7 @@ def is_nominal(context: "Context", link: Link) -> bool:
     return bool(totals or cues.RATE_OF.search(context.before) or may_be_nominal(context, used))
 
 
-def has_own_rate(context: "Context", link: Link) -> bool:
+def has_own_rate(context: Context, link: Link) -> bool:
     """The problem says in words how many of the result's unit make one of another in the link."""
     if link.right.op != "unit":
         return False
@@ -184,7 +174,7 @@ def has_own_rate(context: "Context", link: Link) -> bool:
     return bool(stated) and not link.left.has("mul", "div")
 
 
-def may_be_nominal(context: "Context", used: units.Unit) -> bool:
+def may_be_nominal(context: Context, used: units.Unit) -> bool:
     prose = f"{context.known.setting} {context.before} {context.after}"
     timed = any(name in _CALENDAR for name, _ in used)
     return bool((cues.WORKING_TIME if timed else cues.SCALE_DRAWING).search(prose))

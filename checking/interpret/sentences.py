@@ -2,21 +2,21 @@
 
 import calendar
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
+from thinkpause.checking.absolute import size_of
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.givens import stated_kinds
 from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.interpret.quantities import may_be_nominal
 from thinkpause.checking.maths import units
-from thinkpause.checking.maths.evaluate import value_of
+from thinkpause.checking.maths.evaluate import exact_value, value_of
 from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader import layout, words
-from thinkpause.checking.reader.answers import Stated, stated_answer
 from thinkpause.checking.reader.claims import Claim, Step
 from thinkpause.checking.reader.tokens import number_of
 from thinkpause.checking.reader.tree import Exact, Node, is_literal
@@ -68,12 +68,12 @@ def _may_convert(context: Context, sieve: str) -> bool:
     return bool(step.numbers) and (step.chinese if sieve == "1" else sieve in context.text)
 
 
-def results_with_constant(context: Context) -> Iterator[tuple[Context, str]]:
-    """Each "the answer is 8 + C": the `+ C`, and the figure before it."""
+def results_with_constant(context: Context) -> Iterator[Context]:
+    """The `+ C` of each "the answer is 8 + C"."""
     for match in _PLUS_C.finditer(context.claim.step.text):
         sentence = context.within(*match.span())
-        if (value := cues.RESULT_IS.search(sentence.before)) and sentence.mood != "doubted":
-            yield sentence, value[1]
+        if cues.RESULT_IS.search(sentence.before) and sentence.mood != "doubted":
+            yield sentence
 
 
 def kinds(context: Context) -> Iterator[tuple[Context, str, str, set[str]]]:
@@ -96,46 +96,18 @@ def has_reason_to_discard(known: Ledger) -> bool:
     return any(cues.DISCARDS.search(step.lowered) for step in known.steps[-_RECENT:])
 
 
-def works_in_words(known: Ledger) -> bool:
-    return any(cues.WORKS_IN_WORDS.search(step.lowered) for step in known.steps)
+def estimate_in(steps: Sequence[Step]) -> Exact | None:
+    """The writer's latest rough figure for a result."""
+    found = (cues.ESTIMATE.search(step.lowered) for step in reversed(steps) if step.numbers)
+    return next((min(figures(match[1]), default=None) for match in found if match), None)
 
 
-def estimate_in(step: Step) -> Exact | None:
-    """The writer's rough figure for a result."""
-    match = cues.ESTIMATE.search(step.lowered) if step.numbers else None
-    return min(figures(match[1]), default=None) if match else None
-
-
-def expected_in(step: Step) -> set[Fraction]:
-    """The writer's exact figure for what a tool will return."""
-    match = cues.EXPECTS.search(step.lowered)
-    return figures(match[1]) if match else set()
-
-
-def answer_in(step: Step) -> Stated | None:
-    if not cues.ANSWER.search(step.lowered):
-        return None
-    return stated_answer(step.text)
-
-
-class Gap(NamedTuple):
-    """The prose between the last result and the answer."""
-
-    figures: set[Fraction]
-    transforms: bool
-    """It speaks of rounding, a sum, an extreme or another function of the result."""
-    checks: bool
-    words: int
-
-
-def gap_before(answer: Node, working: Claim, context: Context) -> Gap:
-    last, parts = context.claim.step, []
-    for step in context.known.steps[max(working.step.index, last.index - 3) :]:
-        start = working.end if step is working.step else 0
-        parts.append(step.lowered[start : answer.start if step is last else None])
-    text = cues.STEP_LABEL.sub("", "\n".join(parts))
-    transforms, checks = (bool(cue.search(text)) for cue in (cues.TRANSFORMS, cues.CHECKS))
-    return Gap(figures(text), transforms, checks, cues.length(text))
+def result_of(step: Step) -> Exact | None:
+    """The one figure that a tool returned, or else the value of the step's last claim."""
+    if len(observed := figures(step.observation or "")) == 1:
+        return min(observed)
+    worked = [claim for claim in step.claims if claim.relations and claim.kind != "fact"]
+    return exact_value(worked[-1].sides[-1]) if worked else None
 
 
 def is_taken_back(slip: Claim, known: Ledger) -> bool:
@@ -163,3 +135,26 @@ def is_taken_back(slip: Claim, known: Ledger) -> bool:
                 said = (later[0], *(each.lowered for each in steps))
                 return any(cues.SECOND_THOUGHT.search(text) for text in said)
     return False
+
+
+def conflicts(step: Step) -> bool:
+    """The thought gives a result for the very thing that the action asks, and the tool another."""
+    asked, observed = figures(step.action or ""), figures(step.observation or "")
+    if not observed:
+        return False
+
+    def is_seen(value: Exact) -> bool:
+        return any(
+            size_of(size_of(value) - n) <= (n / 100 if n.denominator > 1 else 0) for n in observed
+        )
+
+    for thought in step.claims:
+        result = exact_value(thought.sides[-1]) if thought.relations[-1:] == ("=",) else None
+        if result is not None and is_literal(thought.sides[-1]) and not is_seen(result):
+            solved = thought.subject and f"{thought.subject} =" in (step.observation or "")
+            if solved or (
+                asked and asked in (figures(thought.quote(s)) for s in thought.sides[:-1])
+            ):
+                return True
+    expected = figures(match[1]) if (match := cues.EXPECTS.search(step.lowered)) else set()
+    return bool(expected) and not any(is_seen(n) or n in asked for n in expected)

@@ -1,31 +1,21 @@
 """What the problem asks, and what it fixes for the whole solution."""
 
 import re
-from typing import TYPE_CHECKING
 
-from thinkpause.checking.formulas import Formula
+from thinkpause.checking.formulas import Formula, Table
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.distributions import Distribution, stated_distributions
 from thinkpause.checking.interpret.givens import stated_kinds
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.lazy import lazy
 from thinkpause.checking.maths.functions import Number
 from thinkpause.checking.maths.roots import roots
 from thinkpause.checking.maths.shapes import is_algebraic, is_scalar
 from thinkpause.checking.reader import layout
-from thinkpause.checking.reader.claims import ORDERS, Claim
+from thinkpause.checking.reader.claims import ORDERS, Claim, Step
 from thinkpause.checking.reader.statements import read_expression
-from thinkpause.checking.reader.tokens import NUMBER, narrow, number_of
-from thinkpause.checking.reader.tree import Exact, Node, Unreadable, difference, is_literal
+from thinkpause.checking.reader.tree import Node, Unreadable, difference, is_literal
 
-if TYPE_CHECKING:
-    from thinkpause.checking.interpret.ledger import Ledger
-
-
-_AMOUNT = re.compile(
-    rf"(?<![\w:/^{{.,第-])(?<!\d )({NUMBER})(?![\d:/-]|st|nd|rd|th|[.,]\d| ?[ap]\.?m\b| \d+/)",
-    re.ASCII,
-)
-"""A number that is not part of a time, a fraction, an ordinal or a name."""
 _DERIVED = re.compile(r"([a-z])'+(?:\([a-z]\))?|d([a-z])/d[a-z]+")
 
 
@@ -41,6 +31,11 @@ def _interval(bounds: Claim) -> Node:
     return Node("interval", tuple(ends), "".join(marks))
 
 
+def _is_general(name: Node) -> bool:
+    """`y` or `y(x)`, as opposed to `y(0)`."""
+    return all(arg.free for arg in name.args)
+
+
 def _asks(name: str) -> lazy[bool]:
     return lazy(lambda self: bool(getattr(cues, name).search(self.text)))
 
@@ -48,16 +43,13 @@ def _asks(name: str) -> lazy[bool]:
 class Task:
     """Each part is worked out on need, from the problem alone."""
 
-    def __init__(self, known: "Ledger") -> None:
-        self.known, self.text = known, known.problem.lowered
-        self.stated = [claim for claim in known.given_claims if claim.relations and claim.free]
+    def __init__(self, problem: Step, claims: list[Claim], table: Table) -> None:
+        self.problem, self.claims, self.table, self.text = problem, claims, table, problem.lowered
+        self.stated = [claim for claim in claims if claim.relations and claim.free]
 
     asks_solving = _asks("ASKS_SOLVE")
-    asks_conversion = _asks("ASKS_CONVERSION")
     restricts_kind = _asks("RESTRICTS_KIND")
     whole_numbers = _asks("WHOLE_NUMBERS")
-    about_circle = _asks("ONE_CIRCLE")
-    asks_extreme = _asks("OPTIMISES")
     asks_whether = _asks("ASKS_WHETHER")
     all_reals = _asks("ALL_REALS")
     own_operator = _asks("OWN_OPERATOR")
@@ -67,27 +59,13 @@ class Task:
     @lazy
     def derives_matrix(self) -> bool:
         """Whether it speaks of a matrix that is made from another, such as a power."""
-        return bool(cues.DERIVED_MATRIX.search(self.known.problem.text))
+        return bool(cues.DERIVED_MATRIX.search(self.problem.text))
 
     @lazy
     def is_formal(self) -> bool:
         """Whether its relations seem to be all that it says about its unknowns."""
         readable = all(claim.readable and claim.kind != "congruence" for claim in self.stated)
         return readable and not cues.INFORMAL.search(self.text)
-
-    @lazy
-    def is_word_problem(self) -> bool:
-        """It asks for an amount, in words alone, and nothing in it can be negative."""
-        plain = (
-            not self.stated
-            and "\\" not in self.text
-            and not re.search(r"(?<!\w)-\s?\$?\d", self.text)
-        )
-        return (
-            plain
-            and bool(cues.ASKS_AMOUNT.search(self.text))
-            and not cues.MAY_BE_NEGATIVE.search(self.text)
-        )
 
     def asks_signed(self, *, named: bool) -> bool:
         """Whether the question is about a value with its sign, and not about its size."""
@@ -108,13 +86,13 @@ class Task:
 
     @lazy
     def asks_definite_integral(self) -> bool:
-        lettered = re.search(r"\bC\b", self.known.problem.text, re.ASCII)
+        lettered = re.search(r"\bC\b", self.problem.text, re.ASCII)
         return bool(cues.DEFINITE.search(self.text)) and not lettered
 
     @lazy
     def asked_value(self) -> Node | None:
         """The expression, if the problem does nothing but ask for its value."""
-        text = self.known.problem.text
+        text = self.problem.text
         opening = cues.ASKS_VALUE.match(self.text)
         try:
             tree = read_expression(text[opening.end() :].strip(" .?。？=")) if opening else None
@@ -157,23 +135,9 @@ class Task:
         return list(roots(self.zero, min(self.unknowns)).real) if solvable else []
 
     @lazy
-    def goal(self) -> Claim | None:
-        """What is to be shown."""
-        goals = [claim for claim in self.stated if cues.GOAL.search(claim.context.before)]
-        return goals[-1] if goals else None
-
-    @lazy
     def kinds(self) -> set[tuple[str, str]]:
         """Pairs such as `("n", "even")`."""
-        return {(name, kind) for *_, name, kind in stated_kinds(self.known.problem.text)}
-
-    @lazy
-    def function(self) -> Node | None:
-        """The integrand, or else the only expression in one unknown that the problem has."""
-        sides = [s for claim in self.known.given_claims for s in claim.sides if s.key is None]
-        found = [side.args[0] if side.op == "integral" else side for side in sides]
-        found = [side for side in found if side.free]
-        return found[0] if len(found) == 1 and len(found[0].free) == 1 else None
+        return {(name, kind) for *_, name, kind in stated_kinds(self.problem.text)}
 
     @lazy
     def recurrences(self) -> dict[str, Claim]:
@@ -181,7 +145,7 @@ class Task:
         rules = [c for c in self.stated if c.relations == ("=",) and c.sides[0].op == "index"]
         rules = [c for c in rules if c.sides[0].args[0].free]
         names = [rule.sides[0].name for rule in rules]
-        plain = (c for c in rules if not cues.PARITY.search(c.context.before + c.context.after))
+        plain = (c for c in rules if not cues.PARITY.search(prose_of(c).before + prose_of(c).after))
         return {
             c.sides[0].name: c for c in plain if c.readable and names.count(c.sides[0].name) == 1
         }
@@ -196,19 +160,14 @@ class Task:
             for match in [next(filter(None, map(_DERIVED.fullmatch, sorted(claim.free))), None)]
             if match
         ]
-        if (
-            len(found) != 1
-            or found[0][1] in self.known.bindings
-            or self.known.functions[found[0][1]]
-        ):
-            return None
-        return found[0]
+        defined = {c.sides[0].name for c in self.stated if c.subject and _is_general(c.sides[0])}
+        return found[0] if len(found) == 1 and found[0][1] not in defined else None
 
     @lazy
     def _domains(self) -> dict[int, Node]:
         """The intervals that the problem writes, as such or as a bound on its unknown."""
         found = {}
-        for at, claim in enumerate(self.known.given_claims):
+        for at, claim in enumerate(self.claims):
             if written := [side for side in claim.sides if side.op == "interval"]:
                 found[at] = written[0]
             keys = [side.key for side in claim.sides if side.free]
@@ -224,11 +183,11 @@ class Task:
     @lazy
     def extreme(self) -> list[tuple[Node, Node] | None]:
         """The function and the domain whose minimum, maximum or range is all that is asked."""
-        rest = [c for at, c in enumerate(self.known.given_claims) if at not in self._domains]
+        rest = [c for at, c in enumerate(self.claims) if at not in self._domains]
         if len(rest) != 1 or rest[0].kind not in ("definition", "expression"):
             return [None] * 3
         function = rest[0].sides[-1]
-        bounded = (self.known.given_claims[at].free for at in self._domains)
+        bounded = (self.claims[at].free for at in self._domains)
         if len(self._domains) > 1 or any(names - function.free for names in bounded):
             return [None] * 3
         if cues.NOT_GLOBAL.search(self.text):
@@ -241,15 +200,8 @@ class Task:
 
     @lazy
     def distributions(self) -> dict[str, Distribution]:
-        return stated_distributions(self.known.problem.text)
-
-    @lazy
-    def amounts(self) -> dict[Exact, str]:
-        """The figures of a word problem, each with the text that follows it."""
-        text = narrow(self.known.wording).lower()
-        found = (match for match in _AMOUNT.finditer(text) if len(match[1]) < 30)
-        return {number_of(match[1]): text[match.end() :][:40].lstrip() for match in found}
+        return stated_distributions(self.problem.text)
 
     @lazy
     def shapes(self) -> list[tuple[str, Formula]]:
-        return self.known.table.about(self.text)
+        return self.table.about(self.text)

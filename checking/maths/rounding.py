@@ -96,7 +96,7 @@ def _within_rounding(left: Node, a: Number, right: Node, b: Number, allowance: A
             return True
         return allowance.was_rounded(figure.number) or bool(_LOOKS_ROUNDED.search(figure.name))
 
-    gap, slack = size_of(a - b), _spread(left, a, may_be_rounded)
+    gap, slack = size_of(a - b), spread(left, a, may_be_rounded)
     written = numbers_in(right)
     decimal = any("." in figure.name for figure in written)
     if allowance.approximate or (allowance.rounding and decimal and _has_decimals(left)):
@@ -106,7 +106,7 @@ def _within_rounding(left: Node, a: Number, right: Node, b: Number, allowance: A
         slack += size_of(a) / 10**14
     if not is_figure(right) or not written:
         old = {figure.number for figure in numbers_in(left)}
-        slack += _spread(right, b, lambda figure: figure.number not in old)
+        slack += spread(right, b, lambda figure: figure.number not in old)
         return gap < slack or (allowance.approximate and gap < size_of(a) / 20)
     figure = written[0]
     nudged = value_of(replace(right, figure, number(figure.number + _last_place(figure))))
@@ -143,7 +143,7 @@ def _last_place(figure: Node) -> Exact:
     return Fraction(10) ** (int(exponent or 0) - len(digits.partition(".")[2]))
 
 
-def _spread(tree: Node, value: Number, rounded: Callable[[Node], bool]) -> Exact | float:
+def spread(tree: Node, value: Number, rounded: Callable[[Node], bool]) -> Exact | float:
     """How far the value could move if the decimals that may be rounded were."""
     total: Exact | float = 0
     decimals = [part for part in numbers_in(tree) if "." in part.name and rounded(part)]

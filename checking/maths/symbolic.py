@@ -104,69 +104,11 @@ def _leading(rest: Node, scale: Node) -> Any:
     return sympy.limit(_value(rest) / small, unknown, place)
 
 
-def _turns(function: Node, domain: Node, sign: Node) -> Any:
-    """A place in an interval where the slope has the other sign, if there is one."""
-    body = _value(function)
-    (unknown,) = body.free_symbols
-    inside = sympy.Interval.open(*map(_value, domain.args))
-    wrong = sympy.solveset(_value(sign) * body.diff(unknown) < 0, unknown, inside)
-    if wrong.is_empty:
-        return []
-    part = wrong.args[0] if wrong.is_Union else wrong
-    low = part.inf if part.inf.is_finite else min(part.sup, 0) - 2
-    return [(low + min(part.sup, low + 2)) / 2]
-
-
-def _coefficient(whole: Node, power: Node) -> Any:
-    """Of a power of the one unknown, in a polynomial or in a series about zero."""
-    term = _value(power)
-    (unknown,) = term.free_symbols
-    size, degree = term.as_coeff_exponent(unknown)
-    if size != 1 or not degree.is_Integer:
-        raise Undecidable
-    body = _value(whole).replace(
-        lambda part: part.is_Symbol and part.name == "e", lambda _: sympy.E
-    )
-    return body.series(unknown, 0, max(degree, 0) + 1).removeO().expand().coeff(unknown, degree)
-
-
-def _eigenvector(matrix: Node, vector: Node) -> Any:
-    """Whether it is one, and then its image."""
-    column = sympy.Matrix(list(_value(vector)))
-    image = _value(matrix) * column
-    return [sympy.Integer(column.row_join(image).rank() == column.rank() == 1), *image]
-
-
-def _convergence(series: Node) -> Any:
-    """The radius of a power series, by the ratio test."""
-    whole = to_sympy(series, real=True)
-    (unknown,), (index, *_) = whole.free_symbols, whole.limits[0]
-    n = sympy.Dummy(integer=True, positive=True)
-    ratio = sympy.simplify(whole.function.subs(index, n + 1) / whole.function.subs(index, n))
-    coefficient, power = ratio.as_independent(unknown)
-    size = sympy.limit(abs(coefficient), n, sympy.oo)
-    if power.has(n) or not power.is_polynomial(unknown):
-        raise Undecidable
-    polynomial = sympy.Poly(power, unknown)
-    return (
-        (1 / size / abs(polynomial.LC())) ** sympy.Rational(1, polynomial.degree())
-        if size
-        else sympy.oo
-    )
-
-
 QUESTIONS: dict[str, Callable[..., Any]] = {
     "value": _value,
     "sign": lambda tree: sympy.Integer(_sign_of(_value(tree))),
     "fails_on": _fails_on,
     "eigenvalues": lambda matrix: _value(matrix).eigenvals(multiple=True),
-    "eigenvector": _eigenvector,
-    "characteristic": lambda matrix, name: _value(matrix).charpoly().as_expr(_value(name)),
-    "turns": _turns,
-    "coefficient": _coefficient,
     "range": _range,
     "leading": _leading,
-    "convergence": _convergence,
-    "remainder": lambda tree, *by: sympy.groebner(list(map(_value, by))).reduce(_value(tree))[1],
-    "converges": lambda series: sympy.Integer(bool(to_sympy(series).is_convergent())),
 }

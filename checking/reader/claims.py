@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TYPE_CHECKING, Literal
+from typing import Literal, Protocol
 
 from thinkpause.checking.lazy import lazy
 from thinkpause.checking.reader.tokens import narrow
 from thinkpause.checking.reader.tree import UNKNOWN, Exact, Node
-
-if TYPE_CHECKING:
-    from thinkpause.checking.interpret.context import Context
 
 Kind = Literal[
     "calculation",
@@ -24,6 +21,12 @@ Kind = Literal[
 ]
 Mood = Literal["asserted", "supposed", "doubted"]
 ORDERS = frozenset("<>≤≥")
+
+
+class Stance(Protocol):
+    """What a later stage makes of the prose around a claim."""
+
+    mood: lazy[Mood]
 
 
 @dataclass(eq=False)
@@ -73,12 +76,16 @@ class Claim:
     typeset: bool = False
     echo: Node | None = None
     """For a `<<3*4=12>>` note, the figure that repeats its result."""
-    context: "Context" = field(init=False, repr=False)
-    """What the prose makes of it. The second stage sets this."""
+    stance: Stance = field(init=False, repr=False)
 
     @property
     def text(self) -> str:
         return self.step.text[self.start : self.end]
+
+    @property
+    def line(self) -> str:
+        """The claim as it was written, on one line."""
+        return " ".join(self.text.split())
 
     def quote(self, node: Node) -> str:
         """A part of the claim as it was written, on one line."""
@@ -110,7 +117,7 @@ class Claim:
     @property
     def mood(self) -> Mood:
         """`doubted` for a hypothesis under test or about to be rejected."""
-        return self.context.mood
+        return self.stance.mood
 
 
 def kind_of(sides: tuple[Node, ...], relations: tuple[str, ...], *, modular: bool) -> Kind:

@@ -120,6 +120,9 @@ class Parser(Cursor):
             if self.at("op", "/") and not self.token.gap and loose != self.fork("fraction"):
                 self.take()
                 right = self.node("div", right.start, right, self.signed(), name="/")
+            if self._at_power_of_ten() and is_figure(right) and not self.fork("scientific"):
+                self.take()
+                right = self.node("mul", right.start, right, self.signed())
             rest: tuple[Node, ...] = ()
             if right.op == "mul" and right.name == "juxtaposed":
                 # 1/2x is usually half of x, and b/2a is usually b over 2a.
@@ -128,6 +131,9 @@ class Parser(Cursor):
                     right, rest = right.args[0], right.args[1:]
             factors = [Node("div", (left, right), mark.text, start, right.end), *rest]
         return factors[0] if len(factors) == 1 else self._joined("mul", factors)
+
+    def _at_power_of_ten(self) -> bool:
+        return self.at("op", "*") and self.peek().text == "10" and self.peek(2).text == "^"
 
     def signed(self) -> Node:
         if self.token.kind != "op" or self.token.text not in "+-±∓":

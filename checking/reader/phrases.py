@@ -34,11 +34,7 @@ _FITS: dict[str, Callable[[Node], bool]] = {
     "O": lambda side: side.op in ("interval", "tuple") and len(side.args) == 2,
     "S": lambda side: side.op == "symbol" and bool(re.fullmatch("(?:bar )?[A-Z]{2}", side.name)),
     "U": lambda side: side.op == "symbol" and bool(re.fullmatch("△?[A-Z]{3}", side.name)),
-    "Y": lambda side: side.op in ("interval", "tuple") and not side.free,
     "Q": lambda side: side.op == "relation" and side.free <= {"x", "y"},
-    "H": lambda side: side.op in ("symbol", "pow"),
-    "I": lambda side: side.has("dots") or "o" in str(side).lower(),
-    "X": lambda side: side.op in ("tuple", "matrix") and not side.free,
     "T": lambda side: side.op == "matrix",
     "G": lambda side: bool(side.free - {"C"}),
 }
@@ -48,7 +44,6 @@ _NOT_A_RESULT = frozenset(
 )
 
 _HAN = re.compile("[\u4e00-\u9fff]")
-_WITHOUT_FIGURES = re.compile("derivative|singular|invertible")
 _HOLE = "\ue000"
 _LIST = f"{_HOLE}(?:(?: ?[,、和] ?|,? and ){_HOLE})*"
 _GROUP = re.compile(r"\\.|\[[^]]*\](?:\{.*?\})?|\([^()[\\]*\)")
@@ -132,7 +127,7 @@ def _keyword(pattern: str) -> str:
 
 
 def spoken_claims(step: Step, spans: list[Span], notation: Notation) -> Iterator[Claim]:
-    if not spans or not (step.numbers or step.chinese or _WITHOUT_FIGURES.search(step.lowered)):
+    if not spans or not (step.numbers or step.chinese or "derivative" in step.lowered):
         return
     outline, holes = _outline(step, spans)
     used: set[int] = set()
@@ -204,7 +199,7 @@ def _fill(
         kind: Kind = "definition" if template.formula == "=" else "fact"
         return Claim(step, kind, start, end, sides, (template.formula,))
     values = dict(operands)
-    result = values.pop(max(values, key="VRFGTI".find))
+    result = values.pop(max(values, key="VRFGT".find))
     if len(stated) > 1 and is_figure(result) and result in values.values():
         # "Divide 150 by 2 to get 150 = 2 × 75" goes on with an equation about the operand.
         return None

@@ -25,10 +25,16 @@ def read_step(step: Step, notation: Notation) -> list[Claim]:
         tokens = [token for token in tokens if token.kind != "note"]
     spans = find_spans(tokens)
     least = 2 if any(word in step.lowered for word in _CALCULUS) else 4
+    # `23 * 14` at the end of a step may be finished by a next step of `= 322`.
+    open_end = (
+        spans[-1] if spans and step.index >= 0 and spans[-1].tokens[-1:] == tokens[-1:] else None
+    )
     claims = [
         _claim(step, span, notation)
         for span in spans
-        if _says_something(span, least, in_problem=step.index < 0)
+        if _says_something(
+            span, min(least, 3) if span is open_end else least, in_problem=step.index < 0
+        )
     ]
     extra = [*filter(None, notes), *spoken_claims(step, spans, notation)]
     extra += finite_claims(step, claims)

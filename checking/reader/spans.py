@@ -114,7 +114,7 @@ def _starts_afresh(span: Span, tokens: list[Token], index: int) -> bool:
         return False
     if token.kind in ("number", "money"):
         if last.kind == "number" and token.kind == "number":
-            mixed = bool(ahead) and ahead[0].text == "/"
+            mixed = bool(ahead) and ahead[0].text == "/" and tokens[index - 2].text != "/"
             if mixed or (len(token.text) == 3 and len(last.text) <= 3):
                 return False
     elif (token.kind != "symbol" and token.text != "(") or (ahead and ahead[0].text == "mod"):
@@ -134,7 +134,7 @@ def _join(tokens: list[Token]) -> list[Token]:
     out: list[Token] = []
     pending: list[Token] = []
     depth = 0
-    for token in tokens:
+    for index, token in enumerate(tokens):
         if token.kind == "soft":
             pending.append(token)
             continue
@@ -142,7 +142,7 @@ def _join(tokens: list[Token]) -> list[Token]:
             breaks = {soft.text for soft in pending}
             if breaks & {"inline", "display"}:
                 depth = 0
-            if depth > 0 or _runs_on(out[-1], breaks, token):
+            if depth > 0 or _runs_on(out[-1], breaks, token) or _is_overflow(tokens, index, breaks):
                 token.gap = True
             else:
                 kind = "doubt" if token.text == "-" and _ends_unfinished(out) else "stop"
@@ -154,6 +154,14 @@ def _join(tokens: list[Token]) -> list[Token]:
             depth = max(0, depth + (1 if token.kind == "open" else -1))
         out.append(token)
     return out
+
+
+def _is_overflow(tokens: list[Token], index: int, breaks: set[str]) -> bool:
+    """A row of a display that starts with a minus and has no relation ends the row above."""
+    if tokens[index].text != "-" or not breaks >= {"row", "&"}:
+        return False
+    row = takewhile(lambda token: token.text not in ("row", "display"), tokens[index : index + 200])
+    return all(token.kind != "rel" for token in row)
 
 
 def _ends_unfinished(tokens: list[Token]) -> bool:

@@ -101,8 +101,8 @@ def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statem
             if strict:
                 raise
             sides.append(Node("unread", (), "", at, piece[-1].end if piece else at))
-    if len(sides) > 1 and sides[0].op == "constant" and not _is_its_value(sides[1]):
-        sides[0] = Node("symbol", (), sides[0].name, sides[0].start, sides[0].end)
+    if len(sides) > 1 and sides[0].bare.op == "constant" and not _is_its_value(sides[1]):
+        sides[0] = Node("symbol", (), sides[0].bare.name, sides[0].start, sides[0].end)
     if len(sides) == 2 and _is_pi_applied(*sides):
         call = sides[0]
         sides[0] = Node("apply", call.args[1].args, "π", call.start, call.end)

@@ -287,7 +287,7 @@ class _Lexer:
         start, end = token.start + token.text.index("{") + 1, token.end - 1
         upright = token.text.startswith(r"\math") and self.text[start:end].strip() in "deiCAPE"
         first = len(self.tokens)
-        self.scan(start, end, upright, quoted=not upright)
+        self.scan(start + self.text.startswith("~", start), end, upright, quoted=not upright)
         for inner in self.tokens[first:]:
             inner.typeset = token.typeset
         if len(self.tokens) > first and self.tokens[-1].kind == "word":

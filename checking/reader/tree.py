@@ -233,3 +233,16 @@ def branches(tree: Node) -> list[Node]:
 
 def call(name: str, *args: Node) -> Node:
     return Node("call", args, name)
+
+
+def has_decimals(*trees: Node) -> bool:
+    return any("." in part.name for tree in trees for part in numbers_in(tree))
+
+
+def mantissa(side: Node) -> Node | None:
+    """The digits of a result that is one figure, or one figure times a power of ten."""
+    side = side.bare
+    if side.op == "mul" and len(side.args) == 2:
+        power = side.args[1].bare
+        side = side.args[0] if power.op == "pow" and power.args[0].number == 10 else side
+    return next(iter(numbers_in(side)), None) if is_figure(side) else None

@@ -155,6 +155,8 @@ UNITS = _units(
     }
 )
 """Spellings of units, by Pint's name for them. Other nouns after a number only count things."""
+MONEY = ("$", "€", "£", "¥", "₹")
+
 UNIT_POWERS = {"square": 2, "sq": 2, "cubic": 3, "平方": 2, "立方": 3}
 PREPOSITIONS = _set("for in after over on at per by from with during within each all the")
 

@@ -4,59 +4,33 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from thinkpause.checking.absolute import size_of
-from thinkpause.checking.interpret import sentences
+from thinkpause.checking.interpret.answers import gap_before, stated_values
 from thinkpause.checking.interpret.context import Context
-from thinkpause.checking.interpret.ledger import Ledger, Line
-from thinkpause.checking.interpret.sentences import Gap
+from thinkpause.checking.interpret.ledger import Ledger, Line, Origin
 from thinkpause.checking.maths.evaluate import exact_value, value_of
 from thinkpause.checking.maths.readings import plain_angles, readings
 from thinkpause.checking.maths.rounding import Allowance, agree
-from thinkpause.checking.numbers import figures
-from thinkpause.checking.reader.answers import Stated
 from thinkpause.checking.reader.claims import Claim
-from thinkpause.checking.reader.numerals import spelled
 from thinkpause.checking.reader.printing import show_value
-from thinkpause.checking.reader.spans import find_spans
-from thinkpause.checking.reader.statements import statement
-from thinkpause.checking.reader.tokens import tokenize
 from thinkpause.checking.reader.tree import Exact, Node, is_figure, is_literal, number, numbers_in
-from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, reads, warning
-from thinkpause.checking.rules.word_problems import is_slip
+from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, reads
 
 _RESCALINGS = (100, 60, 1000, 12, 24, 10**4, 10**6)
 """A result may be restated as a percentage, or in a larger or smaller unit."""
 _ROUNDED = Allowance(rounding=True)
 _MOST_OPERANDS = 40
-_LONGEST_RESTATEMENT = 200
 
 
 @reads("text")
 def final_answer(context: Context) -> Iterator[Outcome]:
     """An answer of one figure is compared with the last result. With tools, all are traced."""
     claim, known = context.claim, context.known
-    step = claim.step
-    stated = sentences.answer_in(step)
-    whole = Stated(step.text, 0, len(step.text))
-    if step.final and known.observed:
-        yield from _grounded(claim, known, _values(claim, known, stated or whole))
-    elif stated or (step.final and not step.claims and len(step.text) < _LONGEST_RESTATEMENT):
-        values = _values(claim, known, stated or whole)
-        if stated and len(values) > 1:
-            # "Answer: 5 boxes hold 120 bottles" repeats a given beside the answer.
-            values = [v for v in values if not (is_figure(v) and exact_value(v) in known.givens)]
-        if len(values) == 1 and is_literal(values[0]):
-            yield from _matches_working(claim, known, values[0], labelled=stated is not None)
-            yield from _is_asked_value(claim, known.task.asked_value, values[0]) if stated else ()
-
-
-def _values(claim: Claim, known: Ledger, stated: Stated) -> list[Node]:
-    """What the answer states: the last side of each piece of mathematics in it."""
-    tokens = tokenize(claim.step.text[stated.start : stated.end], whole=stated.start > 0)
-    for token in tokens:
-        token.start += stated.start
-        token.end += stated.start
-    spans = [span for span in find_spans(tokens) if any(t.kind == "number" for t in span.tokens)]
-    return [statement(span, known.notation).sides[-1] for span in spans]
+    values, labelled = stated_values(context)
+    if claim.step.final and known.observed:
+        yield from _grounded(claim, known, values)
+    elif len(values) == 1 and is_literal(values[0]):
+        yield from _matches_working(context, values[0], labelled=labelled)
+        yield from _is_asked_value(context, values[0]) if labelled else ()
 
 
 def _fits(result: Exact | float, answer: Node) -> bool:
@@ -86,15 +60,15 @@ def _grounded(claim: Claim, known: Ledger, values: list[Node]) -> Iterator[Outco
         )
 
     # A sentence may repeat what was asked of a tool, such as a year, beside its real answer.
-    asked = figures(" ".join(step.action or "" for step in known.steps)) if len(values) > 1 else ()
+    origins: list[Origin] = ["given", "operand"] if len(values) > 1 else ["given"]
     for value in values:
         for figure in [value] if is_figure(value) or is_result(value) else numbers_in(value):
             written = {part.number for part in numbers_in(figure)}
             if is_result(figure) or any(known.has_figure(n, "observed") for n in written):
                 yield Confirmed()
-            elif not all(n in known.givens or n in asked for n in written):
+            elif not all(known.has_figure(n, *origins) for n in written):
                 evidence = f"{claim.quote(figure)} was not given, returned by a tool or worked out"
-                yield Refuted("ungrounded", evidence, figure, "inferred")
+                yield Refuted("ungrounded", evidence, figure, "answer")
 
 
 def _last_result(known: Ledger) -> tuple[Line, Exact | float] | None:
@@ -108,84 +82,47 @@ def _last_result(known: Ledger) -> tuple[Line, Exact | float] | None:
     return None
 
 
-def _matches_working(
-    claim: Claim, known: Ledger, answer: Node, *, labelled: bool
-) -> Iterator[Outcome]:
+def _matches_working(context: Context, answer: Node, *, labelled: bool) -> Iterator[Outcome]:
+    claim, known = context.claim, context.known
     found, stated = _last_result(known), exact_value(plain_angles(answer))
-    if labelled and (last := known.previous) and last.claim.kind == "expression":
-        yield from _is_last_expression(claim, last.claim, answer)
     if found is None or stated is None:
         return
     line, result = found
     working = line.claim
     if working.step is claim.step and working.end > answer.start:
         return
-    between = sentences.gap_before(answer, working, claim.context)
     if stated == -result != 0 and labelled:
         signed = known.task.asks_signed(named=bool(working.subject))
-        if signed and not between.transforms and (working.subject or not answer.has("unit")):
+        signed = signed and bool(working.subject or not answer.has("unit"))
+        if signed and not gap_before(answer, working, context).transforms:
             yield _mismatch(claim, working, answer, result)
     elif _fits(result, answer):
         yield from [Confirmed(carried=line.faulty)] if line.status != "open" else ()
-    elif line.status == "confirmed" and labelled and _stops_early(known, working, stated, between):
-        yield _mismatch(claim, working, answer, result)
-    elif line.status == "confirmed" and _is_unexplained(claim, known, answer, working, between):
-        if _is_one_step_away(known, result, stated):
-            evidence = f"no step leads from {show_value(result)} to {claim.quote(answer)}"
-            yield warning("skipped_step", evidence, at=answer)
-        elif is_slip(stated, result) or (labelled and _only_restates(between, known)):
+    elif line.status == "confirmed" and _is_new(known, answer, working, result):
+        gap = gap_before(answer, working, context)
+        mistakable = _is_slip(stated, result) or (labelled and gap.restates)
+        if mistakable and not (gap.explains or gap.transforms):
             yield _mismatch(claim, working, answer, result)
 
 
-def _is_last_expression(claim: Claim, working: Claim, answer: Node) -> Iterator[Outcome]:
-    """ "So there are 7 * 7 * 4 ways. Final answer: 186"."""
-    (side,), gap = working.sides, sentences.gap_before(answer, working, claim.context)
-    result, stated = exact_value(side), exact_value(answer)
-    if not isinstance(result, int) or working.partial or is_literal(side) or gap.words > 3:
-        return
-    if _fits(result, answer):
-        yield Confirmed()
-    elif isinstance(stated, int) and not side.others and working.context.named:
-        known = claim.context.known.has_figure(stated, "written", "derived")
-        yield from () if known else [_mismatch(claim, working, answer, result)]
-
-
-def _is_unexplained(
-    claim: Claim, known: Ledger, answer: Node, working: Claim, between: Gap
-) -> bool:
-    """Nothing since the last result accounts for the answer, and it has not come up before."""
-    written = {
-        exact_value(answer) or 0,
-        *(n.number for n in numbers_in(answer) if is_figure(answer)),
-    }
+def _is_new(known: Ledger, answer: Node, working: Claim, result: Exact | float) -> bool:
+    """The answer has not come up before, and is not one plain step on from the result."""
+    stated = exact_value(answer) or 0
+    written = {stated, *(n.number for n in numbers_in(answer) if is_figure(answer))}
     if any(known.has_figure(n, "derived", "refuted", "written", "given") for n in written):
         return False
-    if working.mood != "asserted" or not is_literal(working.sides[-1]):
+    near = len(known.steps) - working.step.index <= 3
+    settled = working.mood == "asserted" and is_literal(working.sides[-1])
+    return near and settled and not _is_one_step_away(known, result, stated)
+
+
+def _is_slip(written: Exact, source: Exact | float) -> bool:
+    """Two digits swapped, or a number of the same length that keeps most of its digits."""
+    a, b = show_value(written), show_value(source)
+    if len(a) != len(b) or "/" in a + b:
         return False
-    others = between.figures - figures(working.text) - known.givens
-    in_words = {value for step in known.steps[-3:] for *_, value in spelled(step.text)}
-    near = claim.step.index - working.step.index <= 2
-    return near and not others and not written & in_words and not between.transforms
-
-
-def _stops_early(known: Ledger, working: Claim, stated: Exact, between: Gap) -> bool:
-    """The answer is an operand of the last calculation, whose result is new and then dropped."""
-    result = exact_value(working.sides[-1]) or 0
-    if working.kind != "calculation" or known.given_claims or working.mood != "asserted":
-        return False
-    earlier = known.origins["written", size_of(result)]
-    if result in known.givens or any(step < working.step.index for step in earlier):
-        return False
-    operand = any(part.number == stated for part in numbers_in(working.sides[0]))
-    bare = between.words <= 6 and not between.figures
-    # "Ann is 7 * 4 = 28" gives another thing's value beside the answer.
-    return operand and bare and not (working.context.verifies or working.context.named)
-
-
-def _only_restates(between: Gap, known: Ledger) -> bool:
-    """In competition problems the answer is often a further function of the last result."""
-    asks_more = known.task.transforms and "\\" in known.problem.text
-    return between.words < _LONGEST_RESTATEMENT // 5 and not (asks_more or between.checks)
+    changed = sum(x != y for x, y in zip(a, b, strict=True))
+    return sorted(a) == sorted(b) or 2 * changed <= len(b.replace(".", "").strip("0")) > 2
 
 
 def _is_one_step_away(known: Ledger, result: Exact | float, stated: Exact) -> bool:
@@ -204,16 +141,17 @@ def _is_one_step_away(known: Ledger, result: Exact | float, stated: Exact) -> bo
 
 
 def _mismatch(claim: Claim, working: Claim, answer: Node, result: Exact | float) -> Refuted:
-    ending = " ".join(working.text.split())[-120:]
+    ending = working.line[-120:]
     evidence = f"the working ends with {ending}, but the answer given is {claim.quote(answer)}"
-    return Refuted("answer_mismatch", evidence, answer, "inferred", values=[result])
+    return Refuted("answer_mismatch", evidence, answer, "answer", values=[result])
 
 
-def _is_asked_value(claim: Claim, asked: Node | None, answer: Node) -> Iterator[Outcome]:
+def _is_asked_value(context: Context, answer: Node) -> Iterator[Outcome]:
     """Where the problem is one calculation, the answer is judged against that."""
+    claim, asked = context.claim, context.known.task.asked_value
     true = exact_value(asked) if asked and len(list(readings(asked))) == 1 else None
     if not asked or true is None or answer.has("unit", "percent") or agree(asked, answer, _ROUNDED):
         return
-    if not any(line.faulty for line in claim.context.known.lines):
+    if not any(line.faulty for line in context.known.lines):
         evidence = f"{asked} is {show_value(true)}, but the answer given is {claim.quote(answer)}"
-        yield Refuted("answer_mismatch", evidence, answer, values=[true])
+        yield Refuted("answer_mismatch", evidence, answer, "answer", values=[true])

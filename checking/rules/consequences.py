@@ -4,26 +4,24 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import islice, product
 
-from thinkpause.checking.absolute import size_of
 from thinkpause.checking.interpret import facts, offers
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Relation
-from thinkpause.checking.maths import exact, systems
-from thinkpause.checking.maths.evaluate import Point, exact_value, in_order, same, value_of
-from thinkpause.checking.maths.evidence import point_text, short, witness
-from thinkpause.checking.maths.functions import TRIGONOMETRIC, Number
+from thinkpause.checking.interpret.prose import prose_of
+from thinkpause.checking.maths import systems
+from thinkpause.checking.maths.evaluate import Point, in_order, same, value_of
+from thinkpause.checking.maths.evidence import point_text, short
+from thinkpause.checking.maths.functions import Number
 from thinkpause.checking.maths.polynomials import coefficients, monomials
 from thinkpause.checking.maths.roots import roots, vanishes
+from thinkpause.checking.maths.rounding import agree
 from thinkpause.checking.maths.sampling import identical
 from thinkpause.checking.maths.shapes import is_algebraic, is_plain
 from thinkpause.checking.reader.claims import Claim
-from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.tree import (
     Node,
     difference,
-    number,
     numbers_in,
-    rewrite,
     substitute,
 )
 from thinkpause.checking.rules import entailment
@@ -49,17 +47,18 @@ def equation_against_facts(context: Context) -> Iterator[Outcome]:
     forms = facts.zero_forms(left, right, known) if zeros else []
     if not forms or not forms[0].free:
         return
-    periodic = len(zeros) == 1 and _is_periodic(zeros[0]) and _is_periodic(forms[0])
-    if not periodic and not all(map(is_algebraic, (*zeros, *forms))):
+    if not all(map(is_algebraic, (*zeros, *forms))):
         return
     if any((r.left, r.right) == (left, right) for r in standing) or identical(left, right):
         return
-    points = _all_alike(zeros[0], forms[0]) if periodic else systems.fixing(zeros, forms[0])
-    general = not (points or periodic or known.task.asks_extreme)
-    if general and _are_all_the_facts(context, standing) and right.free:
-        yield from _in_general(claim, standing, forms)
-    if not points and len(zeros) > 1 and all(r.line.status == "given" for r in standing):
-        yield from _by_division(claim, standing, forms)
+    points = systems.fixing(zeros, forms[0])
+    if not points and not right.free and len(left.free) > 1:
+        # Those of Vieta may have complex solutions only.
+        given = [r for r in standing if r.line.status == "given" and not r.right.free]
+        for fact in (r for r in given if left.free == r.left.free and identical(r.left, left)):
+            evidence = f"the problem gives {fact}, not {claim.line}"
+            holds = agree(fact.right, right, context.allowance())
+            yield Confirmed() if holds else Refuted("algebra", evidence, claim, "consequence")
     tolerance = max(1e-5, entailment.tolerance_between(forms[0], *zeros))
     if any(vanishes(form, point, tolerance) for form in forms for point in points):
         yield Confirmed(carried=any(r.line.faulty for r in standing))
@@ -70,32 +69,10 @@ def equation_against_facts(context: Context) -> Iterator[Outcome]:
             else f": there {claim.quote(left)} is {short(value_of(left, points[0]) or 0)}"
         )
         fault = _counterexample(claim, standing, points[0], value)
-        fault.proof = lambda: exact.fails_on(forms[0], zeros, points[0])
         fault.suspects = [
             Suspect(right, lambda t: all(vanishes(difference(left, t), p) for p in points))
         ]
         yield fault
-
-
-def _is_periodic(zero: Node) -> bool:
-    """Whether its one unknown stands only under trigonometric functions, in whole multiples."""
-
-    def hidden(node: Node) -> Node:
-        parts = monomials(node.args[0]) if node.name in TRIGONOMETRIC and node.args else None
-        whole = parts and all(len(term) == 1 and size in (1, 2, 3) for term, size in parts.items())
-        return number(1) if whole else node
-
-    return len(zero.free) == 1 and not zero.has("degree") and not rewrite(zero, hidden).free
-
-
-def _all_alike(zero: Node, form: Node) -> list[Point]:
-    """The roots, if the form has the same value at all of them."""
-    points: list[Point] = [
-        {name: root} for name in zero.free & form.free for root in roots(zero, name).real
-    ]
-    values = [value_of(form, point) for point in points]
-    alike = all(v is not None and size_of(v - (values[0] or 0)) < 1e-7 for v in values)
-    return points if alike and len(points) > 3 else []
 
 
 def _are_all_the_facts(context: Context, standing: list[Relation]) -> bool:
@@ -106,42 +83,19 @@ def _are_all_the_facts(context: Context, standing: list[Relation]) -> bool:
     )
 
 
-def _in_general(claim: Claim, standing: list[Relation], forms: list[Node]) -> Iterator[Outcome]:
-    """An identity that is to hold wherever the problem's linear equations do."""
-    solved, rest = _eliminated([difference(r.left, r.right) for r in standing])
-    left = substitute(forms[0], solved)
-    if rest or len(forms) > 1 or (point := witness(left, number(0))) is None:
-        return
-    point = dict.fromkeys(claim.free.union(*(r.free for r in standing)), 1) | dict(point)
-    point |= {name: value_of(tree, point) or 0 for name, tree in solved.items()}
-    fault = _counterexample(claim, standing, point)
-    fault.basis = "inferred"
-    yield fault
-
-
-def _by_division(claim: Claim, standing: list[Relation], forms: list[Node]) -> Iterator[Outcome]:
-    """Polynomial facts, such as those of Vieta, may have complex solutions only."""
-    zeros = [difference(r.left, r.right) for r in standing]
-    names = frozenset[str]().union(*(zero.free for zero in zeros))
-    if len(forms) == 1 and len(names) == len(zeros) and all(map(monomials, (*zeros, *forms))):
-        rest = exact.ask("remainder", forms[0], *zeros)
-        if (gap := exact_value(rest) if rest else None) is not None:
-            said = " and ".join(str(relation) for relation in standing[::-1])
-            evidence = (
-                f"given {said}, the sides of {claim.text} differ by {show_value(size_of(gap))}"
-            )
-            yield Refuted("algebra", evidence, hint="logic") if gap else Confirmed()
-
-
 def _counterexample(
     claim: Claim, standing: list[Relation], point: Point, more: str = ""
 ) -> Refuted:
     said = " and ".join(str(relation) for relation in standing[:4][::-1])
-    evidence = (
-        f"{point_text(point, point)} satisfies {said}, but not {' '.join(claim.text.split())}{more}"
+    evidence = f"{point_text(point, point)} satisfies {said}, but not {claim.line}{more}"
+    return Refuted(
+        "algebra",
+        evidence,
+        claim,
+        "consequence",
+        hint="logic",
+        worked=(standing[0].left, standing[0].right),
     )
-    given = all(relation.line.status == "given" for relation in standing)
-    return Refuted("algebra", evidence, basis="exact" if given else "inferred", hint="logic")
 
 
 @reads("inequality")
@@ -150,7 +104,9 @@ def bound_against_facts(context: Context) -> Iterator[Outcome]:
     claim = context.claim
     standing = facts.standing(context) if offers.is_plain_order(claim) else []
     set_down = [
-        r.line.status == "given" or r.line.claim.context.defines for r in standing if r.mark == "="
+        r.line.status == "given" or prose_of(r.line.claim).defines
+        for r in standing
+        if r.mark == "="
     ]
     if not all(set_down) or not context.known.task.is_formal:
         return
@@ -170,7 +126,7 @@ def bound_against_facts(context: Context) -> Iterator[Outcome]:
             whole = not context.known.task.whole_numbers or all(isinstance(v, int) for v in values)
             if whole and all(v.real > 0 for v in values) and len(set(values)) == len(values):
                 fault = _counterexample(claim, standing, point)
-                fault.code, fault.basis = "inequality", "inferred"
+                fault.code = "inequality"
                 yield fault
                 return
     if edges is not None and not failing:

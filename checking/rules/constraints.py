@@ -1,25 +1,18 @@
-"""What goes without saying: possible ranges, parts and totals, units, constants of integration."""
+"""What goes without saying: possible ranges, units, and constants of integration."""
 
-import re
 from collections.abc import Iterator
 from fractions import Fraction
 
-from thinkpause.checking.absolute import size_of
 from thinkpause.checking.interpret import sentences
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.interpret.quantities import scaled
-from thinkpause.checking.maths import units
-from thinkpause.checking.maths.evaluate import exact_value, value_of
+from thinkpause.checking.maths.evaluate import value_of
 from thinkpause.checking.maths.rounding import Allowance
 from thinkpause.checking.reader.printing import show_value
-from thinkpause.checking.reader.tree import Node, number, numbers_in, terms
-from thinkpause.checking.rules.outcomes import Confirmed, Edit, Outcome, Refuted, reads
+from thinkpause.checking.reader.tree import Node, has_decimals, number, numbers_in, terms
+from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, reads
 from thinkpause.checking.rules.values import holds
-
-_OUTCOME = re.compile(r"P\((\w) = -?[\d./]+\)")
-_COMPLEMENT = re.compile(r"P\((?:(\w)(?:'|\^c)|(?:bar|not) (\w))\)", re.IGNORECASE)
-_SLACK = Fraction(1, 100)
 
 
 @reads("definition", "equation")
@@ -37,25 +30,19 @@ def definite_integral(context: Context) -> Iterator[Outcome]:
     definite = bool(integrals) and all(len(node.args) == 3 for node in integrals)
     if definite or (claim.sides[0].op == "symbol" and known.task.asks_definite_integral):
         evidence = f"a definite integral is a number, but {claim.quote(last)} has a constant"
-        fault = Refuted("constraint", evidence, constant, "exact" if definite else "inferred")
-        fault.value, fault.hint = claim.step.text[last.start : rest[-1].end], "constant"
-        fault.edit = Edit(rest[-1].end, constant.end, "")
-        yield fault
+        yield Refuted("constraint", evidence, constant, "constraint", hint="constant")
 
 
 @reads("text")
 def answer_with_constant(context: Context) -> Iterator[Outcome]:
     """ "The answer is 8 + C", to a problem that asks for a definite integral."""
     step, known = context.claim.step, context.known
-    if "C" not in step.text or not known.task.asks_definite_integral:
+    if not known.task.asks_definite_integral:
         return
     if not any(line.faulty and line.claim.step is step for line in known.lines[-6:]):
-        for sentence, value in sentences.results_with_constant(context):
+        for sentence in sentences.results_with_constant(context):
             evidence = "a definite integral is a number, with no constant of integration"
-            edit = Edit(sentence.claim.start, sentence.claim.end, "")
-            yield Refuted(
-                "constraint", evidence, sentence.claim, hint="constant", value=value, edit=edit
-            )
+            yield Refuted("constraint", evidence, sentence.claim, "constraint", hint="constant")
 
 
 def _named_quantity(first: Node, known: Ledger) -> str | None:
@@ -91,60 +78,14 @@ def possible_value(context: Context) -> Iterator[Outcome]:
     if value > 1:
         # It may be a percentage without its sign, or a count that a probability is then made of.
         hundred = any(part.number == 100 for side in claim.sides for part in numbers_in(side))
-        fractional = any(side.has("div", "percent") for side in claim.sides) or "." in claim.text
+        fractional = any(side.has("div", "percent") for side in claim.sides) or has_decimals(
+            *claim.sides
+        )
         if hundred or not (fractional or claim.subject):
             return
     rule = "lies between 0 and 1" if quantity == "probability" else "can't be negative"
     evidence = f"a {quantity} {rule}, but this one is {show_value(value)}"
-    yield Refuted("constraint", evidence, last, "inferred", hint="probability" if value > 0 else "")
-
-
-@reads("definition")
-def probabilities_add_up(context: Context) -> Iterator[Outcome]:
-    """Different values of a variable can't pass 1 together. An event and its complement make 1."""
-    claim, known, name = context.claim, context.known, context.claim.subject or ""
-    value = exact_value(claim.sides[-1]) if name.startswith("P(") else None
-    if value is None or context.mood != "asserted":
-        return
-    if outcome := _OUTCOME.fullmatch(name):
-        lines = (n for n in known.lines[-60:] if n.status == "given" or n.scope == known.scope)
-        names = [
-            m[0]
-            for n in lines
-            if (m := _OUTCOME.fullmatch(n.claim.subject or "")) and m[1] == outcome[1]
-        ]
-        parts = {n: (known.value(n) or 0).real for n in sorted(names)} | {name: value}
-        if (total := sum(parts.values())) > 1 + _SLACK:
-            listed = ", ".join(f"{name} = {show_value(part)}" for name, part in parts.items())
-            evidence = f"{listed} add up to {show_value(total)}, more than 1"
-            yield Refuted("constraint", evidence, basis="inferred", hint="probability")
-    elif negated := _COMPLEMENT.fullmatch(name):
-        event = f"P({(negated[1] or negated[2]).upper()})"
-        if (other := known.value(event)) is not None:
-            evidence = f"{event} = {show_value(other)} and {claim.text} must add up to 1"
-            fault = Refuted("constraint", evidence, hint="probability", value=show_value(1 - other))
-            yield Confirmed() if size_of(other + value - 1) <= _SLACK else fault
-
-
-@reads("fact")
-def parts_of_total(context: Context) -> Iterator[Outcome]:
-    """ "Of the 30 pupils, 18 are boys and the other 14 are girls", "the probabilities are ..."."""
-    claim, (fact,) = context.claim, context.claim.relations
-    if fact not in ("parts", "distribution") or context.mood == "doubted":
-        return
-    values = [exact_value(side) or 0 for side in claim.sides]
-    total, *parts = values if fact == "parts" else (1, *values)
-    shares = [0 < part < 1 for part in parts]
-    if not all(values) or (any(shares) and total > 1 and not all(shares)):
-        return
-    total = 1 if all(shares) else total
-    if size_of(sum(parts) - total) <= (_SLACK * 3 / 2 if "." in claim.text and total == 1 else 0):
-        yield Confirmed()
-    else:
-        added = " + ".join(map(show_value, parts))
-        evidence = f"{added} is {show_value(sum(parts))}, not {show_value(total)}"
-        hint = "parts" if fact == "parts" else "probability"
-        yield Refuted("constraint", evidence, basis="inferred", hint=hint)
+    yield Refuted("constraint", evidence, last, "constraint", hint="probability" * (value > 0))
 
 
 def _converts(count: Node, factors: list[Fraction], allowance: Allowance) -> bool:
@@ -159,28 +100,4 @@ def stated_conversion(context: Context) -> Iterator[Outcome]:
             yield Confirmed()
         elif literal:
             evidence = f"one {large} is {show_value(factors[0])} {small}, not {count.name}"
-            yield Refuted("unit", evidence, count, values=list(dict.fromkeys(factors)))
-
-
-@reads("calculation", "definition", "approximation")
-def conversion_factor(context: Context) -> Iterator[Outcome]:
-    """`100 minutes per hour`. A smaller figure may be a rate, unless the task is to convert."""
-    claim, known = context.claim, context.known
-    for node in (node for side in claim.sides if side.has("unit") for node in side.walk()):
-        unit = units.unit_of(node.name) if node.op == "unit" and node.args[0].op == "number" else ()
-        if [power for _, power in unit] != [1, -1] or not units.are_plain([unit]):
-            continue
-        (small, _), (large, _), count = *unit, node.args[0]
-        timed = large in ("hour", "minute") and small in ("minute", "second")
-        factors = (
-            units.conversions(((large, 1),), unit[:1])
-            if timed or known.task.asks_conversion
-            else []
-        )
-        if not factors or factors[0] <= 1 or _converts(count, factors, Allowance()):
-            continue
-        impossible = timed and count.number > factors[0]
-        if count.number not in known.givens and (impossible or known.task.asks_conversion):
-            true = show_value(factors[0])
-            evidence = f"one {large} is {true} {small}s, not {count.name}"
-            yield Refuted("unit", evidence, count, "inferred", value=true)
+            yield Refuted("unit", evidence, count, "fact", values=list(dict.fromkeys(factors)))

@@ -1,13 +1,11 @@
 """The third stage: one decision for a claim, from all the rules that apply to it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import get_args
 
 from thinkpause.checking.interpret.context import Context
-from thinkpause.checking.interpret.rewording import holds_as_reworded
 from thinkpause.checking.maths.shapes import is_scalar
 from thinkpause.checking.reader.claims import ORDERS, Claim, Kind
 from thinkpause.checking.reader.tree import Unreadable
@@ -15,7 +13,6 @@ from thinkpause.checking.reasons import REASONS, Reason
 from thinkpause.checking.rules import (
     analysis,
     answers,
-    attention,
     computed,
     consequences,
     constraints,
@@ -23,17 +20,18 @@ from thinkpause.checking.rules import (
     formula_use,
     identities,
     inequalities,
+    signals,
     solution_sets,
     values,
     variables,
-    word_problems,
 )
+from thinkpause.checking.rules.gate import RIGHTS, Ruling, rule_on
 from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, Rule, Undecided
 from thinkpause.findings import Signal
 
 _MODULES = (
-    *(analysis, answers, attention, computed, consequences, constraints, equations, formula_use),
-    *(identities, inequalities, solution_sets, values, variables, word_problems),
+    *(analysis, answers, computed, consequences, constraints, equations, formula_use),
+    *(identities, inequalities, solution_sets, values, variables, signals),
 )
 _MARKED = [rule for m in _MODULES for rule in vars(m).values() if isinstance(rule, FunctionType)]
 RULES: dict[Kind, list[Rule]] = {
@@ -43,17 +41,15 @@ RULES: dict[Kind, list[Rule]] = {
 """Every function in those modules that is marked with `reads`."""
 _CAUSES = ("constraint", "variable", "formula", "sign", "unit", "algebra", "arithmetic")
 """Where several rules refute the same part, the earliest of these names the cause best."""
-_OF_NAMES = ("variable", "algebra")
-"""The faults that a new value for a name would explain."""
 
 
 @dataclass(slots=True)
 class Decision:
     holds: Confirmed | None = None
-    refuted: Refuted | None = None
+    refuted: Ruling | None = None
     reason: Reason | None = None
     """Why the claim is undecided, if it is."""
-    warnings: list[Refuted] = field(default_factory=list)
+    warnings: list[Ruling] = field(default_factory=list)
     signals: set[Signal] = field(default_factory=set)
 
 
@@ -69,14 +65,16 @@ def decide(context: Context) -> Decision:
             reasons.add(outcome.reason)
         else:
             decision.signals.add(outcome)
-    if faults and _is_reworded(context):
-        faults = [fault for fault in faults if fault.code not in _OF_NAMES]
     for fault in sorted(faults, key=lambda fault: _rank(fault, context.claim)):
-        if fault.severity == "warning":
-            decision.warnings.append(fault)
-        elif decision.refuted is None:
-            decision.refuted = _confirmed(fault)
-            reasons.add("unconfirmed")
+        if decision.refuted and fault.kind in RIGHTS:
+            continue
+        ruling = rule_on(fault, context)
+        if isinstance(ruling, Undecided):
+            reasons.add(ruling.reason)
+        elif ruling.severity == "warning":
+            decision.warnings.append(ruling)
+        else:
+            decision.refuted = ruling
     if not (decision.refuted or decision.holds) and context.claim.relations:
         decision.reason = min(reasons, key=REASONS.index, default=None) or _reason(context)
     return decision
@@ -91,27 +89,11 @@ def _outcomes(context: Context) -> Iterator[Outcome]:
             yield Undecided("too_large")
 
 
-def _is_reworded(context: Context) -> bool:
-    with suppress(Unreadable, ArithmeticError):
-        return holds_as_reworded(context)
-    return False
-
-
-def _rank(fault: Refuted, claim: Claim) -> tuple[bool, int, int, str]:
-    """Proofs before guesses, then by the side of the claim at fault, then by cause."""
+def _rank(fault: Refuted, claim: Claim) -> tuple[int, int, str]:
+    """By the side of the claim at fault, then by cause."""
     side = sum(side.start <= fault.at.start for side in claim.sides[2:]) if fault.at else 0
     cause = _CAUSES.index(fault.code) if fault.code in _CAUSES else len(_CAUSES)
-    return fault.basis == "inferred" and fault.code != "formula", side, cause, fault.evidence
-
-
-def _confirmed(fault: Refuted) -> Refuted | None:
-    try:
-        proved = fault.proof() if fault.proof and fault.basis == "exact" else True
-    except (Unreadable, ArithmeticError):
-        proved = None
-    if proved is None:
-        fault.basis = "numeric"
-    return None if proved is False else fault
+    return side, cause, fault.evidence
 
 
 def _reason(context: Context) -> Reason:

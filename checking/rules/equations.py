@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from thinkpause.checking.absolute import size_of
 from thinkpause.checking.interpret import facts, offers
-from thinkpause.checking.interpret.chains import connection, last_statement
+from thinkpause.checking.interpret.chains import Link, connection, last_statement
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.facts import Premise
 from thinkpause.checking.interpret.meanings import as_tree
@@ -13,16 +13,24 @@ from thinkpause.checking.maths import exact, systems
 from thinkpause.checking.maths.evaluate import Point, exact_value, value_of
 from thinkpause.checking.maths.evidence import difference_text, point_text
 from thinkpause.checking.maths.functions import Number
-from thinkpause.checking.maths.polynomials import is_combination, is_one_slip
+from thinkpause.checking.maths.polynomials import is_combination
 from thinkpause.checking.maths.roots import as_fraction, roots, vanishes
 from thinkpause.checking.maths.rounding import agree
 from thinkpause.checking.maths.sampling import identical, proportional
 from thinkpause.checking.maths.shapes import is_algebraic, is_plain
 from thinkpause.checking.maths.systems import is_linear
 from thinkpause.checking.reader.claims import Claim
-from thinkpause.checking.reader.tree import Exact, Node, branches, difference, is_literal, number
+from thinkpause.checking.reader.tree import (
+    Exact,
+    Node,
+    branches,
+    difference,
+    has_decimals,
+    is_literal,
+    number,
+    terms,
+)
 from thinkpause.checking.rules import entailment
-from thinkpause.checking.rules.identities import differ
 from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, Suspect, reads
 
 _LARGEST_MODULUS = 2500
@@ -66,6 +74,12 @@ def _from_last(context: Context, forms: list[Node]) -> list[Outcome]:
         if source.is_solved or source.zero.free != names or not _has_many_roots(source.zero):
             return []
     found = roots(source.zero, min(names)).values if how and names == {claim.subject} else []
+    # After `n = 5`, the line `n = n * 3` is an assignment.
+    assigns = (
+        name := source.relation.left.key or ""
+    ) in source.relation.right.free and name in known.bindings
+    if assigns or (context.rounds and has_decimals(source.zero)):
+        return []
     if how is None or any(_is_rounded(context, root) for root in found):
         return []
     if (other := entailment.single_source(forms, known)) is not None:
@@ -79,7 +93,9 @@ def _from_last(context: Context, forms: list[Node]) -> list[Outcome]:
         return list(_other_side(claim, source)) if how == "rewrites" else []
     fault = _refutation(claim, forms[0], [source], point)
     if how == "may follow" or (how != "rewrites" and len(names) > 1):
-        fault.basis = "inferred"
+        fault.kind = "equation, next in line"
+    elif names == known.task.unknowns and len(names) == 1 and known.scope == 0:
+        fault.kind = "own equation"
     bound = known.bindings[claim.subject or ""][:1]
     fixed = bound and (bound[0].line.status == "given" or not _has_many_roots(source.zero))
     if fixed and bound[0].value is not None and is_literal(claim.sides[1]):
@@ -110,7 +126,7 @@ def _from_several(context: Context, forms: list[Node]) -> list[Outcome]:
         return []
     if not all(is_algebraic(p.zero) and p.relation.mark == "=" for p in current):
         return []
-    if context.alternative:
+    if context.alternative or context.among_values:
         return []
     rounded = claim.subject in point and _is_rounded(context, point[claim.subject or ""])
     return [] if rounded else [_refutation(claim, forms[0], current, point)]
@@ -128,7 +144,7 @@ def _other_side(claim: Claim, source: Premise) -> Iterator[Outcome]:
         if old.free == new.free and identical(old, new) is False:
             said = f"{source.line.claim.quote(old)} is not {claim.quote(new)}"
             evidence = f"one side is unchanged, but {said}{difference_text(old, new)}"
-            yield Refuted("algebra", evidence, new, "inferred", differ(old, new))
+            yield Refuted("algebra", evidence, new, "equation, next in line")
 
 
 def _changed_side(claim: Claim, source: Premise) -> Iterator[tuple[Node, Node]]:
@@ -160,9 +176,8 @@ def _refutation(claim: Claim, zero: Node, sources: list[Premise], point: Point) 
         return len(sources) == 1 and proportional(difference(a, b), zero) is not None
 
     zeros = [premise.zero for premise in sources if vanishes(premise.zero, point)]
-    fault = Refuted(
-        "algebra", evidence, proof=lambda: exact.fails_on(zero, zeros or [source.zero], point)
-    )
+    fault = Refuted("algebra", evidence, claim, "equation")
+    fault.proof = lambda: exact.fails_on(zero, zeros or [source.zero], point)
     fault.hint = "put_back" if claim.subject and not right.free else "follow"
     old_left, old_right = fault.worked = source.relation.left, source.relation.right
     fault.suspects = [
@@ -171,11 +186,14 @@ def _refutation(claim: Claim, zero: Node, sources: list[Premise], point: Point) 
         Suspect(old_left, lambda tree: leads_here(tree, old_right), source.line.claim),
         Suspect(old_right, lambda tree: leads_here(old_left, tree), source.line.claim),
     ]
-    changed = [(old, new) for old, new in _changed_side(claim, source) if len(sources) == 1]
-    if changed and is_one_slip(*changed[0]):
-        fault.expands, fault.at = changed[0]
-    elif not right.free and (true := _only_value(left, sources, point)) is not None:
-        fault.values, fault.at, fault.exactly = [true], right, True
+    if left.key and not right.free and (there := value_of(left, point)) is not None:
+        fault.link = Link(as_tree(there), "=", right, claim)
+    if (
+        not right.free
+        and len(terms(left)) == 1
+        and (true := _only_value(left, sources, point)) is not None
+    ):
+        fault.values, fault.at = [true], right
     return fault
 
 
@@ -218,9 +236,8 @@ def congruence_follows(context: Context) -> Iterator[Outcome]:
         c.free != claim.free or _residues(c, modulus) != has for c in others
     ):
         example = f"{min(claim.free)} = {min(had - has)}"
-        yield Refuted(
-            "algebra", f"{example} satisfies {before.text}, but not {claim.text}", hint="follow"
-        )
+        evidence = f"{example} satisfies {before.text}, but not {claim.text}"
+        yield Refuted("algebra", evidence, claim, "congruence", hint="follow")
 
 
 def _residues(claim: Claim, modulus: int) -> set[int] | None:

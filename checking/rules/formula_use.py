@@ -1,6 +1,5 @@
 """Formulas that are misstated, and wrong ones that are applied with true arithmetic."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import permutations
@@ -9,13 +8,14 @@ from thinkpause.checking.formulas import Formula
 from thinkpause.checking.interpret import facts
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.formula_names import (
+    has_new_letters,
     in_letters,
     letter_values,
     named_formulas,
-    placements,
 )
 from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.interpret.meanings import with_values
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.maths.evaluate import Point, value_of
 from thinkpause.checking.maths.readings import plain_angles
 from thinkpause.checking.maths.rounding import Allowance, agree
@@ -24,7 +24,6 @@ from thinkpause.checking.maths.shapes import is_scalar
 from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.tree import Node, branches, is_literal, substitute, symbol
-from thinkpause.checking.rules.identities import differ
 from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, Suspect, reads
 
 _MOST_LETTERS = 4
@@ -97,18 +96,9 @@ def _in_letters(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> 
         return None
     if any(name in known.relations for name in worked.free):
         return None
-    return False if claim.context.quotes_formula or _has_new_letters(claim, worked, known) else None
-
-
-def _has_new_letters(claim: Claim, worked: Node, known: Ledger) -> bool:
-    """Letters that no earlier mathematics has used can only be the formula's own."""
-    texts = [
-        known.problem.text,
-        *(step.text for step in known.steps[-4:-1]),
-        claim.step.text[: claim.start],
-    ]
-    letters = "|".join(map(re.escape, worked.free))
-    return not re.search(rf"(?<![A-Za-z\\'])(?:{letters})(?![A-Za-z ]|$)", " ".join(texts))
+    return (
+        False if prose_of(claim).quotes_formula or has_new_letters(claim, worked, known) else None
+    )
 
 
 def _in_figures(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> bool | None:
@@ -124,18 +114,7 @@ def _in_figures(formula: Formula, claim: Claim, worked: Node, known: Ledger) -> 
             point = {"d": 2 * point["r"], **point}
         slipped = any(gives(wrong, point) for _, wrong in formula.slips)
         return False if slipped or any(map(partial(gives, right), unsigned)) else None
-    if formula.topic == "rates":
-        return None
-    if any(
-        gives(side, each) for _, side in formula.forms for each in placements(side, worked, known)
-    ):
-        return None
-    slips = (
-        gives(wrong, each)
-        for _, wrong in formula.slips
-        for each in placements(wrong, worked, known)
-    )
-    return False if any(slips) else None
+    return None
 
 
 def _misstated(claim: Claim, formula: Formula, worked: Node, known: Ledger) -> Refuted:
@@ -151,9 +130,7 @@ def _misstated(claim: Claim, formula: Formula, worked: Node, known: Ledger) -> R
         return point is not None and agree(with_values(right, point), tree, Allowance()) is True
 
     suspects = [Suspect(worked, mends)]
-    return Refuted(
-        "formula", evidence, worked, "inferred", value=formula.formula, suspects=suspects
-    )
+    return Refuted("formula", evidence, worked, "formula", value=formula.formula, suspects=suspects)
 
 
 @reads("definition", "equation")
@@ -165,8 +142,6 @@ def table_identity(context: Context) -> Iterator[Outcome]:
         return
     for formula, expected, is_slip in known.table.starting_with(left):
         yield "formula"
-        if not is_slip and (finding := _against_givens(claim, formula, expected, known)):
-            yield finding
         if right.free != expected.free or identical(expected, right) is not is_slip:
             continue
         unrelated = left.op == "apply" and expected.has("call") and not right.has("call")
@@ -176,39 +151,11 @@ def table_identity(context: Context) -> Iterator[Outcome]:
             evidence = (
                 f"{formula.name}: {formula.formula}, but {claim.text} does not hold in general"
             )
-            yield Refuted("formula", evidence, right, "inferred")
+            yield Refuted("formula", evidence, right, "formula")
             continue
         evidence = f"{formula.name}: {claim.quote(left)} = {expected}, not {claim.quote(right)}"
         suspects = [Suspect(right, partial(_is_same, pattern=expected))]
-        fault = Refuted(
-            "formula", evidence, right, proof=differ(expected, right), suspects=suspects
-        )
-        fault.value, fault.expands = str(expected), left
-        yield fault
-
-
-def _against_givens(
-    claim: Claim, formula: Formula, expected: Node, known: Ledger
-) -> Refuted | None:
-    """A result other than the formula's, where the problem gives every quantity in it."""
-    histories = [known.bindings[name] for name in expected.free]
-    if len(histories) < 2 or claim.mood != "asserted" or claim.sides[0].op != "apply":
-        return None
-    if not all(h and h[0].line.status == "given" and h[0].value is not None for h in histories):
-        return None
-    point = {history[0].name: history[0].value or 0 for history in histories}
-    result, true = claim.sides[-1], value_of(expected, point)
-    if true is None or result.free or claim.sides[1].free >= expected.free:
-        return None
-    if agree(with_values(expected, point), result, Allowance()) is not False:
-        return None
-    if is_literal(claim.sides[1]) or agree(claim.sides[-2], result, Allowance()) is False:
-        return None
-    evidence = (
-        f"{formula.name}: {claim.quote(claim.sides[0])} = {expected}, "
-        f"which is {show_value(true)}, not {claim.quote(result)}"
-    )
-    return Refuted("formula", evidence, claim.sides[1], value=str(expected))
+        yield Refuted("formula", evidence, right, "formula", value=str(expected), suspects=suspects)
 
 
 def _is_stated_in_general(claim: Claim, known: Ledger) -> bool:
@@ -219,6 +166,6 @@ def _is_stated_in_general(claim: Claim, known: Ledger) -> bool:
     related = facts.premises(left.free, known)
     if any(left.key is None or len(premise.zero.free) > 1 for premise in related):
         return False
-    if claim.context.quotes_formula:
+    if prose_of(claim).quotes_formula:
         return True
-    return (len(left.free) > 1 or left.key is not None) and not claim.context.about_equation
+    return (len(left.free) > 1 or left.key is not None) and not prose_of(claim).about_equation

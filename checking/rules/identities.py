@@ -13,6 +13,7 @@ from thinkpause.checking.maths.evidence import difference_text, witness
 from thinkpause.checking.maths.roots import vanishes
 from thinkpause.checking.maths.rounding import Allowance, agree
 from thinkpause.checking.maths.sampling import identical, parting, points
+from thinkpause.checking.maths.shapes import is_algebraic
 from thinkpause.checking.maths.statistics import is_moment
 from thinkpause.checking.reader.tree import Node, branches, number, substitute
 from thinkpause.checking.rules import entailment
@@ -94,8 +95,10 @@ def _judge(context: Context, link: Link) -> Iterator[Outcome]:
 def _always_zero(form: Node, tolerance: float) -> bool:
     tolerance = max(tolerance, tolerance_for(form))
     found = [vanishes(form, point, tolerance) for point in points(form.free, signed=True)]
-    # It may hold for positive values only, or for negative ones only.
-    return any(False not in half and half.count(True) > 1 for half in (found[:3], found[3:]))
+    turns = points(form.free, whole=True) if form.has("constant") and not is_algebraic(form) else ()
+    whole = [vanishes(form, point, tolerance) for point in turns]
+    # It may hold for positive values only, for negative ones only, or for whole multiples of π.
+    return any(False not in part and part.count(True) > 1 for part in (found[:3], found[3:], whole))
 
 
 def _is_conditional(forms: list[Node], known: Ledger, left: Node) -> bool:
@@ -116,10 +119,8 @@ def differ(left: Node, right: Node) -> Callable[[], bool | None]:
 def _refutation(context: Context, link: Link, left: Node, right: Node, code: Code) -> Refuted:
     a, b = branches(left)[0], branches(right)[0]
     evidence = f"{link.worked} is not {context.claim.quote(link.right)}{difference_text(a, b)}"
-    fault = Refuted(code, evidence, link.right, proof=differ(a, b), look_at=link.worked)
+    fault = Refuted(code, evidence, link.right, "identity", differ(a, b), look_at=link.worked)
     fault.hint, fault.worked = "calculus" if left.has("derivative") else code, (link.left,)
-    # Not `left`, which may lack a covariance that the writer is allowed to leave out.
-    fault.expands = applied(link.left, context.known)
     fault.suspects = [Suspect(link.right, lambda tree: identical(left, tree) is True)]
     if not right.free:
         fault.suspects.append(
@@ -139,26 +140,23 @@ def _antiderivative(context: Context, link: Link, left: Node, right: Node) -> It
     variables = {n.name for side in (left, right) for n in side.walk() if n.op == "integral"}
     constants = {name: number(0) for name in left.free ^ right.free if name[0] in "Cc"}
     left, right = substitute(left, constants), substitute(right, constants)
-    if len(variables) == 1 and left.free == right.free and not link.left.others:
-        (name,) = variables
-        said = f"the derivative of {context.claim.quote(link.right)} is not that of {link.worked}"
-        slope = _slope(left, name)
-        yield from _compare(
-            context, link.right, slope, lambda t: _slope(substitute(t, constants), name), said
-        )
+    if len(variables) != 1 or left.free != right.free or link.left.others:
+        return
+    (name,), stated = variables, link.right
+    true = _slope(left, name)
 
+    def slope(tree: Node) -> Node:
+        return _slope(substitute(tree, constants), name)
 
-def _compare(
-    context: Context, stated: Node, true: Node, meant: Callable[[Node], Node], said: str
-) -> Iterator[Outcome]:
-    """`meant` turns the stated tree into what must be identical with `true`."""
-    verdicts = [identical(meant(tree), true) for tree in (stated, *stated.others)]
+    verdicts = [identical(slope(tree), true) for tree in (stated, *stated.others)]
     if any(verdicts):
         yield Confirmed()
     elif verdicts[0] is False and context.mood != "doubted":
-        suspect = Suspect(stated, lambda tree: identical(meant(tree), true) is True)
-        evidence, proof = said + difference_text(meant(stated), true), differ(meant(stated), true)
-        yield Refuted("algebra", evidence, stated, proof=proof, hint="calculus", suspects=[suspect])
+        said = f"the derivative of {context.claim.quote(stated)} is not that of {link.worked}"
+        evidence, proof = said + difference_text(slope(stated), true), differ(slope(stated), true)
+        fault = Refuted("algebra", evidence, stated, "identity", proof, hint="calculus")
+        fault.suspects = [Suspect(stated, lambda tree: identical(slope(tree), true) is True)]
+        yield fault
 
 
 def _slope(tree: Node, name: str) -> Node:
@@ -172,29 +170,3 @@ def _slope(tree: Node, name: str) -> Node:
     if _is_indefinite(tree) and tree.op == "mul" and len(varying) == 1:
         return tree.with_args(*(_slope(a, name) if a is varying[0] else a for a in tree.args))
     return Node("derivative", (tree,), name)
-
-
-@reads("expression", "definition")
-def stated_derivative(context: Context) -> Iterator[Outcome]:
-    """ "An antiderivative is x^2 + C" or "the derivative is 2x", of the problem's own function."""
-    claim, known = context.claim, context.known
-    function = known.task.function
-    if function is None or function.others or claim.partial:
-        return
-    if not (context.names_antiderivative or context.names_derivative) or not context.derived:
-        return
-    (name,), stated = function.free, claim.sides[claim.kind == "definition"]
-    # After a substitution or a split, "the derivative" is that of something else.
-    earlier = (line.claim.sides[-1] for line in known.lines[-6:] if line.status != "given")
-    if stated.free - {"C"} != {name} or any(
-        s.free and s not in (function, stated) for s in earlier
-    ):
-        return
-    if context.names_antiderivative:
-        said = f"the derivative of {claim.quote(stated)} is not {function}"
-        yield from _compare(
-            context, stated, function, lambda t: _slope(substitute(t, {"C": number(0)}), name), said
-        )
-    else:
-        said = f"{claim.quote(stated)} is not the derivative of {function}"
-        yield from _compare(context, stated, _slope(function, name), lambda tree: tree, said)

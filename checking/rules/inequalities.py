@@ -9,6 +9,7 @@ from thinkpause.checking.absolute import size_of
 from thinkpause.checking.interpret import offers
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Ledger, Line
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.maths.evaluate import Point, exact_value, in_order, value_of
 from thinkpause.checking.maths.evidence import difference_text
 from thinkpause.checking.maths.polynomials import is_one_slip
@@ -18,11 +19,16 @@ from thinkpause.checking.maths.shapes import is_algebraic
 from thinkpause.checking.maths.systems import is_linear
 from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.printing import show_value
-from thinkpause.checking.reader.tree import Node, difference, is_literal, numbers_in, terms
-from thinkpause.checking.rules.outcomes import Confirmed, Edit, Outcome, Refuted, Suspect, reads
+from thinkpause.checking.reader.tree import (
+    Node,
+    difference,
+    has_decimals,
+    is_literal,
+    terms,
+)
+from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, Suspect, reads
 
 _REVERSED = str.maketrans("<>≤≥", "><≥≤")
-_LATEX = {"≤": r"\leq", "≥": r"\geq"}
 Place = int | Fraction | float
 
 
@@ -76,13 +82,12 @@ def _unflipped(claim: Claim, before: Claim) -> Refuted:
     value = f"{left} {mark} {right}"
     evidence = f"{before.text} gives {value}, not {claim.text}"
     name = min(claim.free)
-    for x in sorted(_places([claim, before], name) or (), key=size_of):
-        if holds_at(before, {name: x}) and not holds_at(claim, {name: x}):
-            evidence += f": try {name} = {show_value(x)}"
-            break
-    written = _LATEX.get(mark, mark) if claim.typeset else mark
-    edit = Edit(left.end, right.start, f" {written} ", right.end)
-    return Refuted("sign", evidence, hint="flip", value=value, edit=edit)
+    tried = sorted(_places([claim, before], name) or (), key=size_of)
+    failing = [x for x in tried if holds_at(before, {name: x}) and not holds_at(claim, {name: x})]
+    evidence += "".join(f": try {name} = {show_value(x)}" for x in failing[:1])
+    fault = Refuted("sign", evidence, claim, "reversed inequality", hint="flip", value=value)
+    fault.worked = before.sides
+    return fault
 
 
 def _same_bound(claim: Claim, before: Claim) -> Iterator[Outcome]:
@@ -96,9 +101,14 @@ def _same_bound(claim: Claim, before: Claim) -> Iterator[Outcome]:
         slipped = (
             abs(a - b) > 1 if isinstance(a, int) and isinstance(b, int) else is_one_slip(old, new)
         )
-        if claim.sides[kept] == before.sides[kept] and worked and slipped and "." not in claim.text:
+        if (
+            claim.sides[kept] == before.sides[kept]
+            and worked
+            and slipped
+            and not has_decimals(*claim.sides)
+        ):
             evidence = f"{before.quote(old)} is not {claim.quote(new)}{difference_text(old, new)}"
-            yield Refuted("arithmetic", evidence, new, "inferred", look_at=before.quote(old))
+            yield Refuted("arithmetic", evidence, new, "inequality", look_at=before.quote(old))
 
 
 def _places(claims: list[Claim], name: str) -> list[Place] | None:
@@ -131,7 +141,7 @@ def _compare_regions(
         after
         and offers.is_plain_order(after)
         and after.free == claim.free
-        and after.context.alternative
+        and prose_of(after).alternative
     )
     alternatives = [claim, after] if after and joined else [claim]
     inside = [
@@ -146,7 +156,7 @@ def _compare_regions(
         linear = all(map(is_linear, (*before.sides, *claim.sides)))
         failing = [x for x in failing if isinstance(x, int) and (free or (x > 0 and linear))]
         failing = [x for x in failing if all(holds_at(line.claim, {name: x}) for line in earlier)]
-    if any("." in part.name for side in claim.sides for part in numbers_in(side)):
+    if has_decimals(*claim.sides):
         failing = [
             x for x in failing if not any(holds_at(claim, {name: x * k}) for k in (0.99, 1.01))
         ]
@@ -161,4 +171,5 @@ def _refutation(claim: Claim, before: Claim, evidence: str) -> Refuted:
         Suspect(right, lambda tree: _direction(before, (left, tree), mark) == 1),
         Suspect(left, lambda tree: _direction(before, (tree, right), mark) == 1),
     ]
-    return Refuted("inequality", evidence, suspects=suspects * (len(claim.sides) == 2))
+    suspects *= len(claim.sides) == 2
+    return Refuted("inequality", evidence, claim, "inequality", suspects=suspects)

@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+from thinkpause.checking.interpret.chains import Link
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.maths.functions import Number
 from thinkpause.checking.reader.claims import Claim, Kind
 from thinkpause.checking.reader.tree import Node
 from thinkpause.checking.reasons import Reason
-from thinkpause.findings import Basis, Code, Severity, Signal
+from thinkpause.findings import Code, Signal
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,44 +33,28 @@ class Suspect(NamedTuple):
     """The claim in which it stands, if that is an earlier one."""
 
 
-class Edit(NamedTuple):
-    """New text for a stretch of the step. What follows it is kept as far as `keep`."""
-
-    start: int
-    end: int
-    text: str
-    keep: int = 0
-
-
 @dataclass(slots=True)
 class Refuted:
-    """A witness against a claim, with all that the last stage needs to name and mend the fault."""
+    """A witness against a claim. It only proposes: the gate says what the finding may do."""
 
     code: Code
     evidence: str
     at: Node | Claim | None = None
-    basis: Basis = "exact"
+    kind: str = ""
+    """Its class, as `gate.RIGHTS` names them."""
     proof: Callable[[], bool | None] | None = None
-    """Confirms what a numerical search found. False withdraws it, and None leaves it numeric."""
-    severity: Severity = "error"
+    """Exact arithmetic or SymPy on what a search found. False withdraws it; None is no answer."""
     hint: str = ""
     look_at: str = ""
     values: Sequence[Number] = ()
     """What `at` should be, once for each reading that differs."""
-    exactly: bool = False
-    """Whether a fraction must stay one in a patch."""
     value: str | None = None
     """The right form as text, where it is no number."""
-    edit: Edit | None = None
-    expands: Node | None = None
-    """What `at` was meant to be the expansion of."""
+    link: Link | None = None
+    """The two values that differ, for the conventions to try."""
     suspects: Sequence[Suspect] = ()
     worked: Sequence[Node] = ()
-    """The sides that were being worked on, which say what kind of sign slip is likely."""
-
-
-def warning(code: Code, evidence: str, at: Node | None = None, look_at: str = "") -> Refuted:
-    return Refuted(code, evidence, at, "inferred", severity="warning", look_at=look_at)
+    """The sides that were being worked on."""
 
 
 Verdict = tuple[bool, str] | None

@@ -1,9 +1,9 @@
 """Roots that are lost on the way, and roots that do not solve the problem's equation."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 
 from thinkpause.checking.interpret import facts, sentences
+from thinkpause.checking.interpret.answers import final_values, values_from
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.interpret.meanings import as_tree
@@ -15,8 +15,6 @@ from thinkpause.checking.maths.functions import Number
 from thinkpause.checking.maths.roots import is_root, roots, vanishes
 from thinkpause.checking.maths.rounding import Allowance, agree
 from thinkpause.checking.maths.shapes import is_algebraic
-from thinkpause.checking.reader.answer_forms import read_answer
-from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.tree import Node, branches, difference, substitute
 from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, reads
@@ -41,12 +39,12 @@ def lost_roots(context: Context) -> Iterator[Outcome]:
     had = [root for root in task.real_roots if vanishes(before.zero, {name: root})]
     lost = [root for root in had if not any(vanishes(z, {name: root}, 5e-3) for z in zeros)]
     if 0 < len(lost) < len(had) and not sentences.has_reason_to_discard(known):
-        named = [*_earlier_values(name, known), *_values_from(claim)]
+        named = [*_earlier_values(name, known), *values_from(claim)]
         if lost := [root for root in lost if not _is_among(root, named)]:
             evidence = f"{name} = {show_value(lost[0])} also solves {before.relation}"
             hint = "divided" if context.divides else "lost_root"
             yield Refuted(
-                "lost_root", evidence, basis="inferred", hint=hint, value=_all_roots(task)
+                "lost_root", evidence, kind="lost root", hint=hint, value=_all_roots(task)
             )
 
 
@@ -59,7 +57,7 @@ def answer_put_back(context: Context) -> Iterator[Outcome]:
     if any(line.status == "refuted" and line.claim.step is step for line in known.lines[-8:]):
         return
     (name,) = task.unknowns
-    answers, labelled = _final_values(context, name)
+    answers, labelled = final_values(context, name)
     if not answers or not is_algebraic(task.zero) or None in map(value_of, answers):
         return
     wrong = next((tree for tree in answers if not _solves(task, tree)), None)
@@ -73,7 +71,7 @@ def answer_put_back(context: Context) -> Iterator[Outcome]:
         yield _not_a_root(known, wrong)
     else:
         evidence = f"{name} = {show_value(lost[0])} also solves {task.equations[0].text}"
-        yield Refuted("lost_root", evidence, basis="inferred", value=_all_roots(task))
+        yield Refuted("lost_root", evidence, kind="lost root", value=_all_roots(task))
 
 
 def has_every_root(known: Ledger) -> bool:
@@ -90,33 +88,8 @@ def _earlier_values(name: str, known: Ledger) -> list[Node]:
     return [tree for binding in known.bindings[name][-_RECENT:] for tree in branches(binding.tree)]
 
 
-def _values_from(claim: Claim) -> list[Node]:
-    """The whole list that starts at a claim, as in `x = 7, -7`."""
-    listed = read_answer(claim.step.text[claim.start : claim.start + 200].rstrip(".。$ "))
-    return list(listed[0].parts) if listed else []
-
-
 def _all_roots(task: Task) -> str | None:
     return " or ".join(f"{min(task.unknowns)} = {show_value(r)}" for r in task.real_roots) or None
-
-
-def _final_values(context: Context, name: str) -> tuple[list[Node], bool]:
-    """The values that a step concludes with, and whether it labels them as the answer."""
-    step = context.claim.step
-    if (stated := sentences.answer_in(step)) is not None:
-        for answer in read_answer(stated.text)[:1]:
-            if set(answer.names) == {name} or (context.known.task.asks_roots and not answer.names):
-                return list(answer.parts), True
-        return [], True
-    solved = [c for c in step.claims if c.subject == name and not c.sides[-1].free]
-    if not solved or (context.verifies and not context.solves_problem):
-        return [], False
-    group = [solved.pop()]
-    while solved and group[0].preceding is solved[-1] and group[0].context.listed:
-        group.insert(0, solved.pop())
-    if any(claim.mood != "asserted" for claim in group) or group[0].context.opens_case:
-        return [], False
-    return _values_from(group[0]) or [tree for c in group for tree in branches(c.sides[-1])], False
 
 
 def _solves(task: Task, tree: Node) -> bool:
@@ -138,12 +111,9 @@ def _not_a_root(known: Ledger, wrong: Node) -> Refuted:
         if undefined
         else f"its sides are {short(a or 0)} and {short(b or 0)}"
     )
-    fault = Refuted(
-        "extra_root", f"{name} = {show_value(value)} does not solve {equation.text}: {why}"
-    )
-    fault.value = _all_roots(task)
+    evidence = f"{name} = {show_value(value)} does not solve {equation.text}: {why}"
+    fault = Refuted("extra_root", evidence, kind="own equation", value=_all_roots(task))
     if undefined:
-        fault.basis = "exact" if isinstance(value, int | Fraction) else "numeric"
         return fault
     fault.proof = lambda: (
         None if (s := exact.sign(substitute(task.zero, {name: wrong}))) is None else s != 0

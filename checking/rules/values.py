@@ -9,36 +9,38 @@ from thinkpause.checking.interpret.assertions import runs_on, why_not_asserted
 from thinkpause.checking.interpret.chains import Link
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.conventions import readings_of
-from thinkpause.checking.interpret.quantities import Reading, clashes, mixes_units, value_text
+from thinkpause.checking.interpret.quantities import Reading, mixes_units, value_text
 from thinkpause.checking.maths import exact
 from thinkpause.checking.maths.evaluate import CALCULUS, exact_value, in_order, same, value_of
 from thinkpause.checking.maths.functions import Number, bounded, divide
 from thinkpause.checking.maths.readings import readings
-from thinkpause.checking.maths.rounding import Allowance, agree, close, is_loosely_rounded
+from thinkpause.checking.maths.rounding import Allowance, close, is_loosely_rounded
 from thinkpause.checking.reader.claims import ORDERS
 from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.tree import (
     Node,
     branches,
     difference,
+    has_decimals,
     is_figure,
     is_literal,
-    number,
+    mantissa,
     numbers_in,
     terms,
 )
 from thinkpause.checking.rules.outcomes import (
     Confirmed,
-    Edit,
     Outcome,
     Refuted,
     Suspect,
     Undecided,
     reads,
-    warning,
 )
 
 _CUSTOMARY = Fraction(3, 100)
+_NEAR = 1.1
+_SCHOOL = frozenset({"number", "add", "neg", "mul", "div", "group"})
+"""Whole numbers and these operations leave so little to misread that twice the value is near."""
 _LIKELY, _UNLIKELY = 1.5, 5
 """Beside a reading within the first factor of what was written, one past the second is unlikely."""
 
@@ -71,8 +73,8 @@ def _unequal(context: Context, link: Link) -> Iterator[Outcome]:
     if a != b:
         yield Confirmed()
     elif context.mood == "asserted" and not is_figure(left):
-        said = f"{link.worked} and {context.claim.quote(right)}"
-        yield Refuted("arithmetic", f"{said} are both {show_value(a)}")
+        said = f"{link.worked} and {context.claim.quote(right)} are both {show_value(a)}"
+        yield Refuted("arithmetic", said, context.claim, "comparison")
 
 
 def _ambiguity(link: Link) -> Iterator[Outcome]:
@@ -111,16 +113,8 @@ def equal_values(context: Context, link: Link, left: Node) -> Iterator[Outcome]:
     if right.op == "remainder":
         yield from _division(context, link)
         return
-    if clashes(left, right) and agree(left, right, allowance):
-        evidence = f"{link.worked} and {claim.quote(right)} are different kinds of quantity"
-        yield Refuted("unit", evidence, right, "inferred", look_at=link.worked)
-        return
     if not mixes_units(left, right) and close(left, right, allowance):
-        if not _only_nearly(left, right, allowance):
-            yield from (*_ambiguity(link), Confirmed())
-        elif not why_not_asserted(context, link):
-            evidence = f"{link.worked} is close to {claim.quote(right)}, but not equal to it"
-            yield Refuted("arithmetic", evidence, right, look_at=link.worked)
+        yield from (*_ambiguity(link), Confirmed())
         return
     a, b = _settled(left), _settled(right)
     found = readings_of(context, link._replace(left=a, right=b)) if a and b else []
@@ -135,25 +129,12 @@ def equal_values(context: Context, link: Link, left: Node) -> Iterator[Outcome]:
         yield Confirmed() if context.rejected else Undecided(reason)
     elif runs_on(link, allowance):
         evidence = f"{link.worked} is not equal to {claim.quote(right)}, which goes on from it"
-        yield warning("notation", evidence, right)
+        yield Refuted("notation", evidence, right, "running equals")
     elif not _repeats_note(context, right):
-        yield _refutation(
-            context, link, [r for r, v in zip(found, verdicts, strict=True) if v is False]
-        )
-
-
-def _only_nearly(left: Node, right: Node, allowance: Allowance) -> bool:
-    """Whether two values that floats can't tell apart are different."""
-    a, b, written = value_of(left), value_of(right), numbers_in(left) + numbers_in(right)
-    if a is None or b is None or not same(a, b) or allowance.approximate or allowance.rounding:
-        return False
-    if any("." in part.name for part in written) or left.has(*CALCULUS) or right.has(*CALCULUS):
-        return False
-    sizes = (value_of(n) or 0 for side in (left, right) for n in side.walk() if n.op == "pow")
-    large = any(
-        not 1e-6 < size_of(size or 1) < 1e6 for size in (*sizes, *(n.number for n in written))
-    )
-    return (large or not same(a, b, 1e-13)) and exact.equal(left, right) is False
+        false = [reading for reading, v in zip(found, verdicts, strict=True) if v is False]
+        fault = _refutation(context, link, false)
+        fault.link = link._replace(left=left)
+        yield fault
 
 
 def _repeats_note(context: Context, right: Node) -> bool:
@@ -185,6 +166,25 @@ def _replacements(found: list[Reading], right: Node) -> list[Number]:
     return values
 
 
+def _shown(value: Number, *, decimal: bool) -> str:
+    text = show_value(value)
+    return show_value(value * 1.0) if decimal and "/" in text else text
+
+
+def _distance(left: Node, link: Link, values: list[Number]) -> str:
+    """The class of a wrong result. A slip is usually near the true value, and a misreading far."""
+    stated = value_of(link.right)
+    if is_loosely_rounded(left, link.right):
+        return "arithmetic, last digits"
+    reach = 2 if not has_decimals(left, link.right) and left.ops <= _SCHOOL else _NEAR
+    ratios = (divide(value, stated) for value in values if stated)
+    if not any(not ratio.imag and 1 / reach <= ratio.real <= reach for ratio in ratios):
+        return "arithmetic, far"
+    result = link.relation == "=" and (is_literal(link.right) or mantissa(link.right))
+    plain = result and len(values) == 1 and not is_figure(left)
+    return "arithmetic, near" if plain else "arithmetic, other"
+
+
 def _refutation(context: Context, link: Link, found: list[Reading]) -> Refuted:
     claim, (_, _, right, source) = context.claim, link
     first = next((reading for reading in found if reading.mends), Reading(link.left, right))
@@ -196,19 +196,18 @@ def _refutation(context: Context, link: Link, found: list[Reading]) -> Refuted:
         verdicts = [exact.equal(a, b) for a, b in pairs]
         return None if verdicts[0] is None else not any(verdicts)
 
-    fault = Refuted("arithmetic", "", right, proof=proof, look_at=worked, worked=(link.left,))
-    if is_loosely_rounded(first.left, right):
-        fault.severity = "warning"
+    kind = _distance(first.left, link, values)
+    fault = Refuted("arithmetic", "", right, kind, proof, look_at=worked, worked=(link.left,))
     if not values or b is None:
         fault.evidence = f"{worked} is {value_text(first.left)}, not {stated}"
         return fault
     if is_figure(link.left) and not first.converted:
         own = "" if is_figure(right) else f" {show_value(b)},"
         evidence = f"{stated} is{own} not {worked}"
-        return Refuted("arithmetic", evidence, proof=proof, look_at=stated)
-    decimal = is_figure(right) and "." in stated
-    texts = [show_value(v * 1.0 if decimal or show_value(v) == worked else v) for v in values[:3]]
-    other = show_value(b)
+        return Refuted("arithmetic", evidence, claim, kind, proof, look_at=stated)
+    decimal = has_decimals(link.left, right) or not right.has("div")
+    texts = [_shown(v, decimal=decimal or show_value(v) == worked) for v in values[:3]]
+    other = _shown(b, decimal=decimal)
     if right.op == "percent":
         texts = [f"{show_value(value * 100)}%" for value in values[:3]]
     elif all(term.has("degree") and not term.has("call") for term in terms(right)):
@@ -235,15 +234,9 @@ def _division(context: Context, link: Link) -> Iterator[Outcome]:
     if top == bottom * quotient + rest and rest < size_of(bottom):
         yield Confirmed()
     elif context.mood != "doubted":
-        whole, over = show_value(top // bottom), show_value(top % bottom)
-        first, second = (part.bare for part in right.args)
-        value, between = (
-            f"{whole} remainder {over}",
-            link.source.step.text[first.end : second.start],
-        )
+        value = f"{show_value(top // bottom)} remainder {show_value(top % bottom)}"
         evidence = f"{link.worked} is {value}, not {context.claim.quote(right)}"
-        edit = Edit(first.start, second.end, whole + between + over)
-        yield Refuted("arithmetic", evidence, right, look_at=link.worked, value=value, edit=edit)
+        yield Refuted("arithmetic", evidence, right, "congruence", look_at=link.worked, value=value)
 
 
 def _order(context: Context, link: Link) -> Iterator[Outcome]:
@@ -254,13 +247,10 @@ def _order(context: Context, link: Link) -> Iterator[Outcome]:
     if not real or real[0] != values[0] or left.has("unit") or right.has("unit"):
         return
 
-    def exactly() -> bool | None:
+    verdict: bool | None = any(in_order(a, relation, b) for a, b in real)
+    if same(*real[0]) and not has_decimals(left, right) and not left.has(*CALCULUS):
         sign = exact.sign(difference(left, right))
-        return None if sign is None else in_order(sign, relation, 0)
-
-    rounded = any("." in part.name for side in (left, right) for part in numbers_in(side))
-    tied = same(*real[0]) and not rounded and not left.has(*CALCULUS)
-    verdict = exactly() if tied else any(in_order(a, relation, b) for a, b in real)
+        verdict = None if sign is None else in_order(sign, relation, 0)
     if verdict:
         yield Confirmed()
     elif verdict is None or context.mood != "asserted":
@@ -269,23 +259,7 @@ def _order(context: Context, link: Link) -> Iterator[Outcome]:
         a, b = map(show_value, real[0])
         stated = f"{link.worked} {relation} {context.claim.quote(right)}"
         evidence = f"{stated} is false: the sides are {a} and {b}"
-        yield Refuted(
-            "inequality", evidence, proof=lambda: None if (v := exactly()) is None else not v
-        )
-
-
-@reads("calculation")
-def note_echo(context: Context) -> Iterator[Outcome]:
-    """The figure after a `<<3*4=12>>` note must be the note's result, perhaps rescaled."""
-    claim = context.claim
-    echo, result = claim.echo, exact_value(claim.sides[-1]) if claim.echo else None
-    if echo is None or not result or claim.step.text[echo.end : echo.end + 1] in ("/", ":"):
-        return
-    size = size_of(result)
-    rescaled = any(size * 10**power == echo.number * 10**9 for power in (0, 3, 6, 7, 9, 11))
-    if not rescaled and not agree(number(size), echo, Allowance(rounding=True)):
-        evidence = f"the note gives {show_value(result)}, but {echo.name} is written after it"
-        yield Refuted("arithmetic", evidence, echo, "inferred", hint="copied", values=[size])
+        yield Refuted("inequality", evidence, context.claim, "comparison")
 
 
 def residue(node: Node, modulus: int) -> int | None:
@@ -320,7 +294,6 @@ def congruence(context: Context) -> Iterator[Outcome]:
         if a == b or any(residue(other, modulus) == b for other in left.others):
             yield Confirmed()
         elif context.mood != "doubted" and not context.conditional:
-            worked, last = claim.quote(left), right is claim.sides[-1] and is_figure(right)
+            worked = claim.quote(left)
             evidence = f"modulo {modulus}, {worked} leaves {a}, but {claim.quote(right)} leaves {b}"
-            edit = Edit(right.start, right.end, str(a), claim.end) if last else None
-            yield Refuted("arithmetic", evidence, right, look_at=worked, value=str(a), edit=edit)
+            yield Refuted("arithmetic", evidence, right, "congruence", look_at=worked, value=str(a))

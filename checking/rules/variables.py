@@ -1,7 +1,6 @@
-"""A variable keeps its value, its definition, its domain and its kind."""
+"""A variable keeps its value and its kind."""
 
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import islice, product
 
 from thinkpause.checking.interpret import facts, offers, sentences
@@ -10,27 +9,25 @@ from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.givens import OPPOSITE_KINDS
 from thinkpause.checking.interpret.ledger import Binding, Ledger
 from thinkpause.checking.interpret.meanings import applied, as_tree, values_of
+from thinkpause.checking.interpret.prose import prose_of
 from thinkpause.checking.maths.evaluate import same, value_of
 from thinkpause.checking.maths.rounding import Allowance, agree
-from thinkpause.checking.maths.sampling import identical
 from thinkpause.checking.maths.statistics import is_moment
 from thinkpause.checking.maths.systems import is_linear
-from thinkpause.checking.reader.claims import ORDERS, Claim
+from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.tree import (
     UNKNOWN,
     Node,
     difference,
-    is_figure,
+    has_decimals,
     is_literal,
     numbers_in,
     substitute,
 )
-from thinkpause.checking.rules.identities import differ
-from thinkpause.checking.rules.inequalities import holds_at
-from thinkpause.checking.rules.outcomes import Confirmed, Edit, Outcome, Refuted, reads
+from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, reads
 from thinkpause.checking.rules.values import equal_values
-from thinkpause.findings import Basis, Code
+from thinkpause.findings import Code
 
 _MOST_SETTINGS = 24
 
@@ -50,7 +47,7 @@ def keeps_value(context: Context) -> Iterator[Outcome]:
     if not history:
         return
     binding, source = history[0], history[0].line
-    if source.claim.step is not claim.step and source.claim.context.lasting and context.lasting:
+    if source.claim.step is not claim.step and prose_of(source.claim).lasting and context.lasting:
         yield "rebound"
     if (
         source.scope == known.scope
@@ -61,11 +58,12 @@ def keeps_value(context: Context) -> Iterator[Outcome]:
         was = source.claim.quote(binding.tree)
         was += " in the problem" if source.status == "given" else " before"
         code: Code = "sign" if value_of(stated) == -(binding.value or 0) else "variable"
-        fault = Refuted(code, f"{name} was {was}, but here it is {claim.quote(stated)}", stated)
-        fault.hint, fault.look_at, fault.exactly = "variable", name, True
-        # "Plug in x = 0" may try a new value, where "since x = 0" can only recall the old one.
-        recalled = context.recalls and (source.status == "given" or not context.supposed)
-        fault.values, fault.basis = [binding.value or 0], "exact" if recalled else "inferred"
+        evidence = f"{name} was {was}, but here it is {claim.quote(stated)}"
+        fault = Refuted(code, evidence, stated, "changed value", hint="variable", look_at=name)
+        fault.values, fault.link = (
+            [binding.value or 0],
+            Link(binding.tree, "=", stated, source.claim),
+        )
         yield fault
 
 
@@ -80,13 +78,13 @@ def _must_keep(binding: Binding, context: Context) -> bool:
     if binding.line.status == "given":
         return facts.is_fixed(binding, known)
     if (
-        source.context.recalls
+        prose_of(source).recalls
         and binding.line.status == "open"
         and value_of(claim.sides[1]) in known.givens
     ):
         # "Using r = 2" and then "using r = 3" each take one of the problem's figures.
         return False
-    chosen = source.context.introduces and is_literal(binding.tree)
+    chosen = prose_of(source).introduces and is_literal(binding.tree)
     equations = [r for r in known.relations[binding.name][-8:] if r.free == {binding.name}]
     if not chosen and any(
         r.right.has("either") or not is_linear(difference(r.left, r.right)) for r in equations
@@ -94,35 +92,10 @@ def _must_keep(binding: Binding, context: Context) -> bool:
         return False
     listed = source.step is claim.step and context.listed
     return (
-        context.recalls and source.context.lasting and not (listed or source.context.one_of_several)
+        context.recalls
+        and prose_of(source).lasting
+        and not (listed or prose_of(source).one_of_several)
     )
-
-
-@reads("definition")
-def keeps_definition(context: Context) -> Iterator[Outcome]:
-    """A function or an expression that is recalled as something else."""
-    claim, known = context.claim, context.known
-    name, stated = claim.subject or "", claim.sides[1]
-    earlier = [binding for binding in known.bindings[name][:6] if binding.tree.free]
-    if len(earlier) != 1 or claim.partial or earlier[0].tree.free != stated.free:
-        return
-    tree, source = earlier[0].tree, earlier[0].line
-    if not context.recalls or context.mood == "doubted" or source.scope != known.scope:
-        return
-    if source.faulty or source.claim.context.restricted or source.claim.context.occasional:
-        return
-    # Another equation in the same unknowns may make the two forms equal.
-    others = (r for r in facts.relations(stated.free, known) if r.line is not source)
-    if (
-        not any(len(r.free) > 1 and r.mark == "=" for r in others)
-        and identical(tree, stated) is False
-    ):
-        before = source.claim.quote(tree)
-        evidence = f"{name} was defined as {before}, but here it is {claim.quote(stated)}"
-        edit, proof = Edit(stated.start, stated.end, before), differ(tree, stated)
-        yield Refuted(
-            "variable", evidence, stated, proof=proof, look_at=name, value=before, edit=edit
-        )
 
 
 @reads("text")
@@ -132,45 +105,8 @@ def keeps_kind(context: Context) -> Iterator[Outcome]:
         if (opposite := OPPOSITE_KINDS.get(kind)) in before and kind not in before:
             evidence = f"{name} was stated to be {opposite}, but here it is {kind}"
             yield Refuted(
-                "variable", evidence, sentence.claim, "inferred", hint="kind", look_at=name
+                "variable", evidence, sentence.claim, "changed value", hint="kind", look_at=name
             )
-
-
-@reads("definition")
-def keeps_domain(context: Context) -> Iterator[Outcome]:
-    """The value that a solution ends with must meet the conditions that the problem put on it."""
-    claim, task = context.claim, context.known.task
-    name, value = claim.subject or "", value_of(claim.sides[-1]) if claim.step.final else None
-    if (
-        value is None
-        or isinstance(value, complex)
-        or context.mood != "asserted"
-        or context.discards
-        or context.tried
-    ):
-        return
-    if any(
-        c.subject == name and c.start > claim.start and not c.context.listed
-        for c in claim.step.claims
-    ):
-        return
-    kinds = {kind for subject, kind in task.kinds if subject == name}
-    broken = {
-        "positive": value <= 0,
-        "negative": value >= 0,
-        "an integer": isinstance(value, Fraction),
-    }
-    failed = [
-        f"{name} is {k}"
-        for k in sorted(kinds)
-        if broken.get(k) and OPPOSITE_KINDS.get(k) not in kinds
-    ]
-    bounds = [c for c in task.stated if c.free == {name} and set(c.relations) & ORDERS]
-    if len(bounds) == 1 and set(bounds[0].relations) <= ORDERS and not bounds[0].context.occasional:
-        failed += [bounds[0].text] if holds_at(bounds[0], {name: value}) is False else []
-    if failed:
-        evidence = f"the problem says that {failed[0]}, but here {name} is {show_value(value)}"
-        yield Refuted("variable", evidence, basis="inferred", hint="domain", look_at=name)
 
 
 @reads("definition", "equation")
@@ -204,10 +140,7 @@ def _substituted(context: Context, link: Link, left: Node) -> Iterator[Outcome]:
         return
     changed = _changed(known, link) if left is link.left else []
     if any(agree(older, right, allowance) for older in settings):
-        # An earlier value is used although the name was expressly updated since.
-        stale = len(changed) == 1 and changed[0][0].line.claim.context.updates
-        stale = stale and context.mood == "asserted" and not context.looks_back
-        yield _wrong_value(claim, link, *changed[0], basis="inferred") if stale else Confirmed()
+        yield Confirmed()
         return
     if (
         link.left.others
@@ -219,7 +152,7 @@ def _substituted(context: Context, link: Link, left: Node) -> Iterator[Outcome]:
         return
     alone = len(claim.sides) == 2 and link.source is claim and is_literal(right) and len(used) == 1
     if len(changed) == 1 and not alone:
-        yield _wrong_value(claim, link, *changed[0], basis="exact")
+        yield _wrong_value(claim, *changed[0])
         return
     shown = not changed and (left is not link.left or offers.takes_values(context, link, used))
     if shown and not (context.supposed and not used and is_literal(right)):
@@ -241,9 +174,16 @@ def _explained(fault: Refuted, link: Link, used: list[Binding], known: Ledger) -
         fault.code, fault.hint = "variable", "function"
     elif not all(known.has_figure(n.number, "given", "derived", "written") for n in written):
         fault.code = "variable"
-    if is_literal(link.right) and any(binding.line.status != "given" for binding in used):
-        fault.basis = "inferred"
+    if fault.kind.startswith("arithmetic"):
+        fault.kind = _kind(used if link.left.free == {b.name for b in used} else [])
     return fault
+
+
+def _kind(used: list[Binding]) -> str:
+    """A measurement that was worked out is often used again in another unit or direction."""
+    worked = (b for b in used if b.line.status != "given" and not prose_of(b.line.claim).defines)
+    measured = any(b.tree.has("unit") or has_decimals(*b.line.claim.sides) for b in worked)
+    return "substitution, of a measurement" if measured else "substitution"
 
 
 def _paired(pattern: Node, tree: Node) -> list[tuple[str, Node]] | None:
@@ -271,16 +211,12 @@ def _changed(known: Ledger, link: Link) -> list[tuple[Binding, Node]]:
     ]
 
 
-def _wrong_value(
-    claim: Claim, link: Link, binding: Binding, figure: Node, *, basis: Basis
-) -> Refuted:
+def _wrong_value(claim: Claim, binding: Binding, figure: Node) -> Refuted:
     value = show_value(binding.value or 0)
     where = "in the problem" if binding.line.status == "given" else "as established before"
     evidence = f"{binding.name} is {value} {where}, but {claim.quote(figure)} was put in for it"
     code: Code = "sign" if value_of(figure) == -(binding.value or 0) else "variable"
-    fault = Refuted(code, evidence, figure, basis, look_at=binding.name, value=value)
-    if is_figure(figure) and len(value) < 12 and isinstance(binding.value, int | Fraction):
-        bracketed = claim.step.text[: figure.start].endswith(("(", "{"))
-        written = value if bracketed or value.replace(".", "").isdigit() else f"({value})"
-        fault.edit = Edit(figure.start, figure.end, written, link.right.end)
-    return fault
+    link = Link(binding.tree, "=", figure, binding.line.claim)
+    return Refuted(
+        code, evidence, figure, _kind([binding]), look_at=binding.name, value=value, link=link
+    )

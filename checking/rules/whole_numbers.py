@@ -8,7 +8,6 @@ from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.maths.evaluate import exact_value
 from thinkpause.checking.maths.functions import Number
 from thinkpause.checking.maths.integers import is_prime, least_factor, members
-from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.tree import (
     Node,
@@ -75,17 +74,6 @@ def _members(context: Context, described: Node, *stated: Node) -> Verdict:
     whole = len(listed) > 3 and listed == sorted(listed) and 2 * len(listed) > len(found[0])
     holds = any(set(listed) == set(each) if whole else set(listed) <= set(each) for each in found)
     return holds, f"they are {_listed(found[0])}"
-
-
-def may_be_of_subset(claim: Claim) -> bool:
-    """Whether a condition that the writer leaves unsaid could make the claim true."""
-    described, *stated = claim.sides
-    if described.name != "members":
-        return False
-    found = members(described, claim.relations[0])[0]
-    values = {side.number for side in stated}
-    measure = {"count": len(found), "total": sum(found)}.get(claim.relations[0])
-    return values <= set(found) if measure is None else min(values) < measure
 
 
 FACTS: dict[str, Callable[..., Verdict]] = {

@@ -68,3 +68,14 @@ def test_listed_case(case):
     for finding in result.findings if "patch" in case else ():
         written = (finding.patch or case["patch"]).split("=")[-1]
         assert figures(written) == figures(case["patch"])
+
+
+def misreadings():
+    lines = (CASES / "misreadings.jsonl").read_text("utf-8").splitlines()
+    return [pytest.param(case, id=case["id"]) for case in map(json.loads, lines)]
+
+
+@pytest.mark.parametrize("case", misreadings())
+def test_text_that_invites_a_misreading(case):
+    result = check(case["problem"], case["steps"])
+    assert result.first_error == case["first_error"]

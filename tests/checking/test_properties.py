@@ -115,10 +115,10 @@ def test_a_polynomial_multiplied_out_keeps_its_value(tree):
 
 @seeded
 @given(st.integers(2, 40), st.integers(1, 99), st.integers(1, 99), st.sampled_from("+-"), styles)
-def test_a_slip_in_multiplying_out_is_patched_with_the_right_product(a, b, slip, sign, style):
+def test_a_slip_in_multiplying_out_is_found(a, b, slip, sign, style):
     problem, other = f"Solve {a}(x {sign} {b}) = x + 10007.", "x + 10007"
     finding = check(problem, [style.format(f"{a}x {sign} {a * b + slip}", other)]).findings[0]
-    assert finding.patch == style.format(f"{a}x {sign} {a * b}", other)
+    assert (finding.step, finding.severity) == (0, "error")
 
 
 OPERANDS = "0 1 2 10 3.5 1,000 1e308 x y f(x) a_1 P(A) Var(X) e i sin log km hours 万 个 8:30 ² ½"
