@@ -22,6 +22,7 @@ from thinkpause.checking.reader.statements import notation_of
 from thinkpause.checking.reader.tree import Node
 from thinkpause.checking.reasons import Reason
 from thinkpause.checking.rules.decide import Decision, decide
+from thinkpause.checking.rules.gate import of_figure
 from thinkpause.checking.rules.outcomes import Confirmed, applies, reads
 from thinkpause.checking.rules.solution_sets import has_every_root
 from thinkpause.checking.steps import solution_steps
@@ -188,13 +189,18 @@ class Checker:
             tally = self._judge(whole)
             if any(finding.patch is not None for finding in tally.findings):
                 tally.findings = self._with_sound_patches(tally, whole, mark)
+            readable = step if len(step) <= limits.STEP_CHARACTERS else ""
+            traced = ledger.trace.add(readable, action, observation, final=final)
+            # What the trace finds in a step that is already refuted would be the same slip again.
+            tally.findings += [] if tally.errors else map(of_figure, traced.findings)
         except BaseException:
             ledger.journal.rewind(mark)
             raise
         self._marks.append(mark)
         return StepReport(
             findings=tuple(dict.fromkeys(self._without_second_thoughts(tally.findings))),
-            checked=tally.checked,
+            checked=tally.checked + traced.checked,
+            figures=tuple(traced.figures),
             unchecked=len(tally.unjudged),
             unjudged=tuple(tally.unjudged),
             settled=tuple(tally.settled),

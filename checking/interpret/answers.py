@@ -33,7 +33,7 @@ def stated_values(context: Context) -> tuple[list[Node], bool]:
     step, known = context.claim.step, context.known
     labelled = answer_in(step)
     restates = step.final and not step.claims and len(step.text) < _LONGEST_RESTATEMENT
-    if not (labelled or restates or (step.final and known.observed)):
+    if not (labelled or restates):
         return [], False
     stated = labelled or Stated(step.text, 0, len(step.text))
     tokens = tokenize(step.text[stated.start : stated.end], whole=stated.start > 0)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from thinkpause.checking import limits
 from thinkpause.checking.absolute import size_of
+from thinkpause.checking.figures.solutions import SolutionTrace
 from thinkpause.checking.formulas import Table
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.interpret.givens import stated_equations
@@ -97,6 +98,8 @@ class Ledger:
 
     def __init__(self, problem: str, table: Table, background: str = "") -> None:
         self.journal = Journal()
+        self.trace = SolutionTrace(problem, background, self.journal)
+        """Figures that are named in words, and all that tools returned."""
         self.table = table
         self.problem = Step(-1, problem)
         self.background = Step(-1, _shortened(background))

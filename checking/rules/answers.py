@@ -1,12 +1,14 @@
-"""The final answer: it must match the working, and its figures must come from somewhere."""
+"""The final answer: it must match the working."""
 
 from collections.abc import Iterator
 from fractions import Fraction
 
 from thinkpause.checking.absolute import size_of
 from thinkpause.checking.interpret.answers import gap_before, stated_values
+from thinkpause.checking.interpret.chains import Link
 from thinkpause.checking.interpret.context import Context
-from thinkpause.checking.interpret.ledger import Ledger, Line, Origin
+from thinkpause.checking.interpret.conventions import readings_of
+from thinkpause.checking.interpret.ledger import Ledger, Line
 from thinkpause.checking.maths.evaluate import exact_value, value_of
 from thinkpause.checking.maths.readings import plain_angles, readings
 from thinkpause.checking.maths.rounding import Allowance, agree
@@ -14,6 +16,7 @@ from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.printing import show_value
 from thinkpause.checking.reader.tree import Exact, Node, is_figure, is_literal, number, numbers_in
 from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, reads
+from thinkpause.checking.rules.values import holds
 
 _RESCALINGS = (100, 60, 1000, 12, 24, 10**4, 10**6)
 """A result may be restated as a percentage, or in a larger or smaller unit."""
@@ -23,12 +26,11 @@ _MOST_OPERANDS = 40
 
 @reads("text")
 def final_answer(context: Context) -> Iterator[Outcome]:
-    """An answer of one figure is compared with the last result. With tools, all are traced."""
-    claim, known = context.claim, context.known
+    """An answer of one figure is compared with the last result. With tools, the trace judges."""
+    if context.claim.step.final and context.known.observed:
+        return
     values, labelled = stated_values(context)
-    if claim.step.final and known.observed:
-        yield from _grounded(claim, known, values)
-    elif len(values) == 1 and is_literal(values[0]):
+    if len(values) == 1 and is_literal(values[0]):
         yield from _matches_working(context, values[0], labelled=labelled)
         yield from _is_asked_value(context, values[0]) if labelled else ()
 
@@ -48,27 +50,6 @@ def _fits(result: Exact | float, answer: Node) -> bool:
     if answer.op == "scale" and agree(number(size / answer.number), answer.args[0], _ROUNDED):
         return True
     return max(stated / size, size / stated) in _RESCALINGS
-
-
-def _grounded(claim: Claim, known: Ledger, values: list[Node]) -> Iterator[Outcome]:
-    def is_result(tree: Node) -> bool:
-        value = exact_value(tree)
-        if value is None:
-            return False
-        return known.has_figure(value, "observed", "derived") or any(
-            _fits(r, tree) for r in known.results
-        )
-
-    # A sentence may repeat what was asked of a tool, such as a year, beside its real answer.
-    origins: list[Origin] = ["given", "operand"] if len(values) > 1 else ["given"]
-    for value in values:
-        for figure in [value] if is_figure(value) or is_result(value) else numbers_in(value):
-            written = {part.number for part in numbers_in(figure)}
-            if is_result(figure) or any(known.has_figure(n, "observed") for n in written):
-                yield Confirmed()
-            elif not all(known.has_figure(n, *origins) for n in written):
-                evidence = f"{claim.quote(figure)} was not given, returned by a tool or worked out"
-                yield Refuted("ungrounded", evidence, figure, "answer")
 
 
 def _last_result(known: Ledger) -> tuple[Line, Exact | float] | None:
@@ -152,6 +133,9 @@ def _is_asked_value(context: Context, answer: Node) -> Iterator[Outcome]:
     true = exact_value(asked) if asked and len(list(readings(asked))) == 1 else None
     if not asked or true is None or answer.has("unit", "percent") or agree(asked, answer, _ROUNDED):
         return
+    link = Link(asked, "=", answer, claim)
+    if any(holds(reading, _ROUNDED) for reading in readings_of(context, link)):
+        return
     if not any(line.faulty for line in context.known.lines):
         evidence = f"{asked} is {show_value(true)}, but the answer given is {claim.quote(answer)}"
-        yield Refuted("answer_mismatch", evidence, answer, "answer", values=[true])
+        yield Refuted("answer_mismatch", evidence, answer, "answer", values=[true], link=link)

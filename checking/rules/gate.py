@@ -14,7 +14,7 @@ from thinkpause.checking.interpret.rewording import holds_as_reworded
 from thinkpause.checking.maths.signs import Slip, sign_slip
 from thinkpause.checking.reader.tree import Unreadable
 from thinkpause.checking.rules.outcomes import Refuted, Suspect, Undecided
-from thinkpause.findings import Basis, Severity
+from thinkpause.findings import Basis, Finding, Severity
 
 RIGHTS: dict[str, Basis] = {
     **dict.fromkeys(("arithmetic, near", "algebra, one sign", "own equation"), "exact"),
@@ -23,7 +23,7 @@ RIGHTS: dict[str, Basis] = {
             *("arithmetic, far", "arithmetic, other", "comparison", "congruence", "fact"),
             *("identity", "series", "equation", "equation, next in line", "consequence"),
             *("inequality", "reversed inequality", "lost root", "changed value", "substitution"),
-            *("formula", "constraint", "answer"),
+            *("formula", "constraint", "answer", "figure"),
         ),
         "inferred",
     ),
@@ -63,6 +63,13 @@ def rule_on(fault: Refuted, context: Context) -> Ruling | Undecided:
         elif not proved:
             return Undecided("unconfirmed")
     return Ruling(fault, kind, basis, "error" if kind in RIGHTS else "warning", slip)
+
+
+def of_figure(finding: Finding) -> Finding:
+    """A finding of the trace of figures, with the rights of its class."""
+    severity = finding.severity if "figure" in RIGHTS else "warning"
+    granted = {"rule": "figure", "basis": "inferred", "severity": severity, "patch": None}
+    return finding.model_copy(update=granted)
 
 
 def _is_reworded(context: Context) -> bool:

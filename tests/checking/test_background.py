@@ -47,3 +47,9 @@ def test_a_long_conversation_keeps_its_system_message():
 def test_the_background_must_be_text():
     with pytest.raises(InputError, match="background must be text"):
         check("What is 1 + 1?", ["1 + 1 = 2"], background=[{"role": "system"}])
+
+
+def test_the_answer_to_a_bare_calculation_is_judged_under_the_convention():
+    steps = ["7 + 8 = 3", "Final Answer: 3"]
+    assert check("What is 7 + 8?", steps, "Work modulo 12.").verdict == "pass"
+    assert check("What is 7 + 8?", steps[1:]).verdict == "fail"

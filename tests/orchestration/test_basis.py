@@ -17,7 +17,7 @@ def doubting(**basis):
 @pytest.mark.parametrize(
     ("basis", "author"),
     [
-        ({}, "patch"),
+        ({}, "solver"),
         ({"basis": "exact"}, "patch"),
         ({"basis": "numeric"}, "solver"),
         ({"basis": "inferred"}, "solver"),
@@ -37,8 +37,8 @@ async def test_a_disputed_inference_restores_the_step_for_good(dispute):
     assert (len(events(result, "retraction")), kinds(result, "note")) == (1, ["dispute"])
 
 
-async def test_a_numeric_finding_cannot_be_disputed():
+async def test_an_exact_finding_cannot_be_disputed():
     replies = [RIGHT, "Dispute: no.", "6 * 13 = 78\nFinal Answer: 78"]
-    result, solver = await solve(replies, **doubting(basis="numeric"))
+    result, solver = await solve(replies, **doubting(basis="exact") | {"ladder": ["hint"]})
     assert "can't be disputed" in text_of(solver.prompts[2])
     assert result.steps[0].text == "6 * 13 = 78"
