@@ -149,7 +149,8 @@ def _rounded(context: Context, link: Link) -> Iterator[Reading]:
 
 def _with_words_before(context: Context, link: Link) -> Iterator[Reading]:
     """A number in the words just before belongs to the calculation: "3 boxes of 12 + 2 = 38"."""
-    if link.left is context.claim.sides[0] and (joined := cues.JOINS_NUMBER.search(context.before)):
+    opens = any(link.left is side for side in context.claim.sides[:1])
+    if opens and (joined := cues.JOINS_NUMBER.search(context.before)):
         first, *rest = terms(link.left)
         for lead, op in product(map(number, sorted(figures(joined[0]))), ("add", "mul")):
             yield Reading(Node("add", (Node(op, (lead, first)), *rest)), link.right)

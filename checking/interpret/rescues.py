@@ -218,7 +218,7 @@ def _other_punctuation(context: Context, link: Link) -> Excuse | None:
         *[(part, right) for part in left.args[-1:] if left.op == "ratio"],
         *[(tree, right) for tree in [rewrite(left, mixed)] if tree is not left],
     ]
-    ranged = ends[0] < ends[1] and len(terms(right)) == 2 and right is context.claim.sides[-1]
+    ranged = ends[0] < ends[1] and len(terms(right)) == 2 and right.end == context.claim.end
     return "ordinary" if ranged or any(agree(*pair, Allowance()) for pair in other) else None
 
 
@@ -226,12 +226,7 @@ def _noted_beside(context: Context, link: Link) -> Excuse | None:
     """The result is followed by a note, or by the rest of itself: "6 + 9 = 5, carry 1"."""
     true, stated = exact_value(link.left), exact_value(link.right)
     head, *rest = terms(link.right)
-    if (
-        rest
-        and link.right is context.claim.sides[-1]
-        and is_figure(head)
-        and _equal(link.left, head)
-    ):
+    if rest and link.right.end == context.claim.end and is_figure(head) and _equal(link.left, head):
         return "ordinary"
     if not isinstance(true, int) or true < 10 or stated != true % 10:
         return None
