@@ -133,12 +133,13 @@ def _teams(
             raise InputError(f"{path} lists no verifiers, so there is nothing to score")
         if not layers:
             return {"config": config.with_verifier(method=method)}
-    return {
-        layer.value: config.with_verifier(layer.value, method=method)
-        if layer != Layer.symbolic
-        else path and config.with_verifier(layer.value)
-        for layer in layers
-    }
+    teams: dict[str, Config | None] = {}
+    for layer in layers:
+        if layer != Layer.symbolic:
+            teams[layer.value] = config.with_verifier(layer.value, method=method)
+        else:
+            teams[layer.value] = config.with_verifier(layer.value) if path else None
+    return teams
 
 
 @dataclass

@@ -32,6 +32,7 @@ class Kept(Record):
 
     run: dict[str, Any] = Field(default_factory=dict)
     verifiers: tuple[dict[str, Any], ...] = ()
+    summarizer: dict[str, Any] = Field(default_factory=dict)
     matched: "Kept | None" = None
     second: "Kept | None" = None
 
@@ -60,6 +61,11 @@ class Manifest(Record):
     open: bool = False
     """True from the start of a sitting until it closes, which a killed one never does."""
     stopped: str | None = None
+
+
+def is_served(model: Mapping[str, Any]) -> bool:
+    """Whether one of an arm's stored `models` is on an endpoint, and not embedded or scripted."""
+    return "://" in str(model.get("endpoint"))
 
 
 def differences(old: Any, new: Any, path: tuple[str, ...] = ()) -> list[str]:

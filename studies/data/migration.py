@@ -1,11 +1,11 @@
 """Brings a study of an earlier format to today's as it is read. Nothing else knows of those."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from thinkpause.events import Start
 from thinkpause.settings import RunSettings
-from thinkpause.studies.data.manifest import Kept
+from thinkpause.studies.data.manifest import Kept, is_served
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import VERSION, Result, lineup
 
@@ -50,47 +50,47 @@ def _settings(stored: Table, had_methods: bool, start: Start | None) -> tuple[Ta
     unnamed = [key for key, value in stored["run"].items() if value == usual.get(key, ...)]
     kept: Table = {"run": {key: settings["run"][key] for key in unnamed if in_effect}}
 
-    solver = next(iter(stored["models"]), {})
+    solver, *others = stored["models"] or [{}]
     scripted = solver == {"model": "scripted"}
+    # A role that named no model had the embedded one, even beside a Solver on an endpoint.
+    apart = is_served(solver) and not all(map(is_served, others))
+    if apart and stored["summarizer"]["kind"] is None and _summarized_apart(start):
+        kept["summarizer"] = {"kind": "model"}
+        settings["summarizer"] = stored["summarizer"] | kept["summarizer"]
     entries, team = stored["verifiers"], {}
-    if entries is None and (scripted or not had_methods):
-        team = {"layers": "both" if scripted or "endpoint" in solver else "symbolic"}
-        entries = [team]
+    if entries is None and (scripted or apart or not had_methods):
+        team = {"layers": "both" if scripted or is_served(solver) else "symbolic"}
+        entries = [{}]
     if entries is not None:
-        implied = [team | _implied(entry, had_methods, scripted) for entry in entries]
-        settings["verifiers"] = [
-            _named(entry) | own for entry, own in zip(entries, implied, strict=True)
-        ]
-        kept["verifiers"] = implied
+        kept["verifiers"] = [team | _implied(team | one, had_methods, scripted) for one in entries]
+        pairs = zip(entries, kept["verifiers"], strict=True)
+        settings["verifiers"] = [entry | {"attempts": None} | own for entry, own in pairs]
     if stored["strategy"] == "self-check":
-        settings["verifiers"][0]["prompt"] = None
+        settings["verifiers"][0] |= {"prompt": None, "attempts": None}
     for side in ("matched", "second"):
         if stored.get(side):
             settings[side], kept[side] = _settings(stored[side], had_methods, None)
     return settings, Kept(**kept)
 
 
-def _named(entry: Mapping[str, Any]) -> Table:
-    """Without the numbers that were stored only because they were the defaults."""
-    defaults = ("threshold", _THRESHOLD), ("attempts", _ATTEMPTS)
-    return {key: value for key, value in entry.items() if (key, value) not in defaults}
+def _summarized_apart(start: Start | None) -> bool:
+    model = start.settings.get("models", {}).get("summarizer") if start else None
+    return model is not None and not is_served(model)
 
 
-def _implied(entry: Mapping[str, Any], had_methods: bool, scripted: bool) -> Table:
-    """What a verifier's model did, by name. That covers the arm `both`, which reviewed."""
-    if entry.get("agent") or entry.get("layers") == "symbolic":
-        return {}
+def _implied(entry: Table, had_methods: bool, scripted: bool) -> Table:
+    """What a verifier did, by name. That covers the arm `both`, which reviewed."""
     threshold, view = entry.get("threshold", _THRESHOLD), entry.get("view", "all")
+    implied = {"threshold": threshold}
+    if view != "blind":  # which made one attempt, whatever the number
+        implied["attempts"] = entry.get("attempts", _ATTEMPTS)
+    if entry.get("agent") or entry.get("layers") == "symbolic":
+        return implied
     worded = entry.get("prompt") is not None or entry.get("prompt_file")
     reviews = worded or entry.get("trigger") or view != "all" or threshold != _THRESHOLD
     method = entry.get("method") or ("suspicion" if entry.get("tools") else None)
     if method is None and (reviews or scripted or not had_methods):
         method = "review"
-    implied: Table = {"method": method} if method else {}
-    if view == "blind":
-        return implied
-    if method in (None, "work", "formalise"):
-        return implied | {"attempts": entry.get("attempts", _ATTEMPTS)}
-    if not (had_methods or entry.get("trigger")):
+    if not (had_methods or entry.get("trigger") or view == "blind"):
         implied["trigger"] = _EVERY_FEW_STEPS
-    return implied | {"threshold": threshold} if method == "review" else implied
+    return implied | ({"method": method} if method else {})

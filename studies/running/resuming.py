@@ -5,7 +5,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from thinkpause.models import catalogue
-from thinkpause.studies.data.manifest import ArmRecord, Kept
+from thinkpause.studies.data.manifest import ArmRecord, Kept, is_served
 from thinkpause.studies.running.arms import Arm
 
 
@@ -15,7 +15,7 @@ def model_at_start(stored: Mapping[str, ArmRecord], arms: Sequence[Arm]) -> str 
     for name, record in stored.items():
         swept = any(key.endswith("model.model") and key[0] != "v" for key in record.swept)
         for first in () if swept or name in own else record.settings.get("models", ())[:1]:
-            if "endpoint" not in first and catalogue.find(str(first.get("model"))):
+            if not is_served(first) and catalogue.find(str(first.get("model"))):
                 return str(first["model"])
     return None
 
@@ -25,7 +25,10 @@ def as_begun(arm: Arm, kept: Kept | None) -> Arm:
     if kept is None:
         return arm
     config = arm.config
-    changes: dict[str, Any] = {"run": kept.run | config.run.model_dump(exclude_unset=True)}
+    changes: dict[str, Any] = {
+        "run": kept.run | config.run.model_dump(exclude_unset=True),
+        "summarizer": kept.summarizer | config.summarizer.model_dump(exclude_unset=True),
+    }
     if config.verifiers:
         named = (entry.model_dump(exclude_unset=True) for entry in config.verifiers)
         pairs = zip(chain(kept.verifiers, repeat({})), named, strict=False)

@@ -8,9 +8,8 @@ import pytest
 from slipping import PATCHING, reply, solver, sums
 
 from thinkpause import InputError, ScriptedClient, Study, load_report, regrade
-from thinkpause.models import catalogue
+from thinkpause.models.embedded import EmbeddedClient
 from thinkpause.models.endpoint import EndpointClient
-from thinkpause.models.weights import validate
 from thinkpause.orchestration.config import load_config
 from thinkpause.orchestration.trace import read_trace
 
@@ -51,12 +50,7 @@ def seats(out, result):
 
 
 def test_a_study_keeps_the_model_that_it_began_with(tmp_path, monkeypatch):
-    def opened(settings):
-        client = solver()
-        client.label = validate(settings.model or catalogue.DEFAULT.name)
-        return client
-
-    monkeypatch.setattr("thinkpause.studies.running.worker.open_model", opened)
+    monkeypatch.setattr(EmbeddedClient, "respond", lambda _, request: solver().respond(request))
     Study(sums(1), ["cot"], tmp_path, config=PATCHING.merged({"model": {"model": FORMER}})).run()
     notes = []
     report = Study(sums(2), ["cot", "react"], tmp_path, config=PATCHING, on_note=notes.append).run()
