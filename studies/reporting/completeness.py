@@ -74,6 +74,8 @@ class Completeness:
 
     def _commonest_causes(self) -> str:
         common = self._causes.most_common(_MOST_CAUSES)
+        if len(common) == 1:
+            return _short(common[0][0])
         causes = [f"{_short(cause)} ({count:,})" for cause, count in common]
         if others := self._causes.total() - sum(count for _, count in common):
             causes.append(f"others ({others:,})")

@@ -7,7 +7,14 @@ from thinkpause.errors import InputError
 from thinkpause.settings import unknown
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import Result
-from thinkpause.studies.reporting.summaries import ArmSummary, caught, false_alarm, grouped, right
+from thinkpause.studies.reporting.summaries import (
+    ArmSummary,
+    Measure,
+    caught,
+    false_alarm,
+    grouped,
+    right,
+)
 from thinkpause.studies.reporting.table import Table
 
 FAMILIES = ("family", "verifier_family")
@@ -53,7 +60,9 @@ def _order(group: tuple[str, object]) -> tuple[bool, bool, int, str]:
 
 def group_table(name: str, found: Groups) -> Table:
     parts = [(arm, value, part) for arm, own in found.items() for value, part in own.items()]
-    measures = {"Right": right} if any(part.solves for *_, part in parts) else {}
+    measures: dict[str, Measure] = {}
+    if any(part.solves for *_, part in parts):
+        measures["Right"] = right
     if any(part.verifies for *_, part in parts):
         measures |= {"Errors caught": caught, "False alarms": false_alarm}
     costs = any(part.tokens for *_, part in parts)

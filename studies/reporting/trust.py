@@ -127,17 +127,15 @@ def trust_sentences(arms: Sequence[ArmSummary]) -> list[str]:
     for arm, rates in found if len(found) <= _MOST_SENTENCES else (found[0], found[-1]):
         sure, others = rates["confirmed"], [r for name, r in rates.items() if name != "confirmed"]
         rest, right = sum(rate.total for rate in others), sum(rate.count for rate in others)
+        wrong, against = (
+            sure.total - sure.count,
+            f", against {rest - right:g} of the other {rest:,}",
+        )
         lines.append(
             f"The arm {label(arm)} confirmed {sure.total:,} of its {sure.total + rest:,} answers, "
-            f"and {sure.total - sure.count:g} of those {_were(sure.total - sure.count)} wrong."
-            + f" Of the other {rest:,}, {rest - right:g} {_were(rest - right)} wrong."
-            * bool(rest)
+            f"and {wrong:g} of those {'was' if wrong == 1 else 'were'} wrong{against * bool(rest)}."
         )
     if len(found) > _MOST_SENTENCES:
         lead = f"Of {len(found)} arms, these had the least and the most reliable confirmations."
         return [" ".join([lead, *lines])]
     return lines
-
-
-def _were(count: float) -> str:
-    return "was" if count == 1 else "were"

@@ -30,11 +30,18 @@ def test_arms_are_ranked_on_the_problems_that_all_finished(unequal):
 
 def test_it_says_how_many_are_missing_and_why(unequal):
     assert unequal.heading[1] == (
-        "Incomplete: 14 of 20 results. 3 ended in an error: the server said 500 (3). 3 were not "
+        "Incomplete: 14 of 20 results. 3 ended in an error: the server said 500. 3 were not "
         "run, since the budget of 9 tokens is spent. The same command does what is missing."
     )
     assert list(table(unequal, "What is missing")[1].values()) == ["weak", "4", "3", "3"]
     assert (summary(unequal)["complete"], summary(unequal)["compared"]) == (False, 4)
+
+
+def test_each_cause_of_an_error_is_counted(tmp_path):
+    runs = [result(n, "a", None, error=cause) for n, cause in enumerate("xxxyyzzw")]
+    report = stored(tmp_path, runs)
+    assert "8 ended in an error: x (3); y (2); z (2); others (1)." in report.heading[1]
+    assert report.found == ["No run has finished, so there are no figures."]
 
 
 def test_a_repeat_that_one_arm_lacks_is_left_out_of_the_others(tmp_path):

@@ -52,8 +52,8 @@ def test_accuracy_by_support_and_by_verdict(report):
     (row,) = table(report, "Accuracy by support")
     assert (row["Confirmed"], row["No answer"]) == ("75% of 4 (30% to 95%)", "1")
     assert report.found[-1] == (
-        "The arm team confirmed 4 of its 7 answers, and 1 of those was wrong. "
-        "Of the other 3, 2 were wrong."
+        "The arm team confirmed 4 of its 7 answers, and 1 of those was wrong, "
+        "against 2 of the other 3."
     )
 
 
