@@ -164,6 +164,12 @@ def test_work_with_no_name_is_not_given_to_the_pupil_above(marked):
     assert column(results, "name") == ["Ann", "absent", "Bo", "absent", "Bo"]
 
 
+def test_a_line_that_begins_with_equals_is_a_step(marked):
+    rows = [("Ann", "Work it out.", "3 + 4 * 2\n= 3 + 8\n= 12"), ("Bo", PENS, "23 * 14\n= 312")]
+    results, _ = marked([LONG[:3], *rows])
+    assert [(result["steps"], result["first_error"]) for result in results] == [(3, 2), (2, 1)]
+
+
 def test_text_in_a_workbook_that_may_be_thousands(marked):
     problem = "What is 14 * 123?"
     rows = [LONG, ("Ann", problem, "14 * 123 = 1722", "1.722"), ("Bo", "Copy.", "1.722", "1.722")]
