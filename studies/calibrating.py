@@ -14,7 +14,7 @@ from thinkpause.agents.verifier.calibration import Calibration, Features, Lineup
 from thinkpause.errors import InputError
 from thinkpause.settings import unknown
 from thinkpause.studies.data.folder import Folder
-from thinkpause.studies.data.results import is_natural
+from thinkpause.studies.data.scoring import is_natural
 from thinkpause.support import Vote
 
 FEWEST_PROBLEMS, FEWEST_RUNS, FEWEST_OF_A_KIND = 10, 20, 3

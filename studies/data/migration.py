@@ -54,9 +54,9 @@ def _settings(stored: Table, had_methods: bool, start: Start | None) -> tuple[Ta
     scripted = solver == {"model": "scripted"}
     # A role that named no model had the embedded one, even beside a Solver on an endpoint.
     apart = is_served(solver) and not all(map(is_served, others))
-    if apart and stored["summarizer"]["kind"] is None and _summarized_apart(start):
-        kept["summarizer"] = {"kind": "model"}
-        settings["summarizer"] = stored["summarizer"] | kept["summarizer"]
+    roles = start.settings.get("models", {}) if start else {}
+    if roles.get("summarizer", solver) != solver:
+        kept["summarizer"] = {"model": {"model": roles["summarizer"]["model"]}}
     entries, team = stored["verifiers"], {}
     if entries is None and (scripted or apart or not had_methods):
         team = {"layers": "both" if scripted or is_served(solver) else "symbolic"}
@@ -71,11 +71,6 @@ def _settings(stored: Table, had_methods: bool, start: Start | None) -> tuple[Ta
         if stored.get(side):
             settings[side], kept[side] = _settings(stored[side], had_methods, None)
     return settings, Kept(**kept)
-
-
-def _summarized_apart(start: Start | None) -> bool:
-    model = start.settings.get("models", {}).get("summarizer") if start else None
-    return model is not None and not is_served(model)
 
 
 def _implied(entry: Table, had_methods: bool, scripted: bool) -> Table:

@@ -18,7 +18,7 @@ from thinkpause.agents.verifier.agent import Verifier
 from thinkpause.checking.checker import check
 from thinkpause.checking.grading import final_answer
 from thinkpause.checking.steps import split_steps
-from thinkpause.events import Coverage, End, Pause, Review, Start, Step, Usage
+from thinkpause.events import Call, Coverage, End, Pause, Review, Start, Step, Usage
 from thinkpause.findings import CheckResult
 from thinkpause.models.cache import Account, CachedClient, ReplyCache
 from thinkpause.orchestration.config import build_team
@@ -133,7 +133,7 @@ class Trial:
         result = await team.run(task=self.problem, opening=list(opening) or None)
         if result.status == "cancelled":
             raise asyncio.CancelledError
-        return charged(result.events)
+        return charged(result.events if account.failures else _out_of_tokens(result.events))
 
     def _failed(self, trace: Trace) -> bool:
         return ending(trace).status == "model_error" or any(a.failures for a in self.accounts)
@@ -211,6 +211,14 @@ class Trial:
         if found.verdict == "fail":
             update |= {"status": "rejected", "answer": None, "detail": "A step was refuted."}
         return [*trace[:-1], _pause(found, len(steps) - 1), end.model_copy(update=update)]
+
+
+def _out_of_tokens(trace: Trace) -> Trace:
+    """A Solver that thought up to its limit has no answer. A retry would meet the same replies."""
+    calls = [event for event in trace if isinstance(event, Call) and event.role == "solver"]
+    if ending(trace).status == "model_error" and calls and calls[-1].finish == "length":
+        return [*trace[:-1], ending(trace).model_copy(update={"status": "budget"})]
+    return trace
 
 
 def _pause(found: CheckResult, step: int) -> Pause:

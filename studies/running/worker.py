@@ -28,10 +28,9 @@ from thinkpause.studies.data.results import (
     Trace,
     ending,
     interrupted,
-    is_natural,
-    score,
     standing,
 )
+from thinkpause.studies.data.scoring import is_natural, score
 from thinkpause.studies.running.arms import Arm
 from thinkpause.studies.running.replay import opening_of
 from thinkpause.studies.running.strategies import OpenClient, Trial, team_config, team_of

@@ -8,7 +8,7 @@ import threading
 from contextlib import suppress
 
 import pytest
-from mock_endpoint import Events, Raw, delta, refuse
+from mock_endpoint import Events, Raw, Say, delta, refuse
 from slipping import reply, sums
 
 from thinkpause.studies.data.folder import Folder
@@ -242,3 +242,16 @@ def test_the_sentence_of_an_objection_can_be_set_and_swept(command, endpoint, tm
         False,
     ]
     assert "needs --plant objection" in held("three", "--objection", "Sure?")
+
+
+def test_a_solver_that_thinks_up_to_its_limit_has_no_answer_and_a_vote_goes_on(
+    command, endpoint, tmp_path
+):
+    endless = Say("", "length", extra={"reasoning_content": "Hmm."})
+    server = endpoint([endless] * 4 + ["Final Answer: 375"])
+    (tmp_path / "one.json").write_text('[{"problem": "What is 10 * 37 + 5?", "answer": "375"}]')
+    flags = "--arms", "cot,vote", "--concurrency", 1, "--out", tmp_path / "study", "--json"
+    done = command("study", tmp_path / "one.json", "--model", "m", "--base-url", server.url, *flags)
+    cot, vote = map(json.loads, done.stdout.splitlines())
+    assert (done.returncode, cot["correct"], cot["status"]) == (0, False, "budget")
+    assert [sample["correct"] for sample in vote["samples"]] == [False, True, True, True, True]
