@@ -1,6 +1,7 @@
 """The inside of a checking process. Only the process that workers are forked from imports this."""
 
 import asyncio
+import gc
 import json
 import multiprocessing
 import os
@@ -21,8 +22,18 @@ from thinkpause.orchestration.orchestrator import Orchestrator
 from thinkpause.redaction import redact
 from thinkpause.settings import Config
 
+_SAMPLE = "There are 12 legs of 300 m.\n12 * 300 m = 3.5 km\nThe answer is 3.5 km."
+
 # The checker builds its tables at first use. Built here, they are shared by every worker.
-check_messages([{"role": "assistant", "content": "2 km + 300 m = 2300 m.\nThe answer is 2300."}])
+check_messages(
+    [
+        {"role": "user", "content": "How long are 12 legs of 300 m?"},
+        {"role": "tool", "content": '{"leg_m": 300}'},
+        {"role": "assistant", "content": _SAMPLE},
+    ]
+)
+final_answer(_SAMPLE)
+gc.freeze()  # or each worker's first collection would copy them all
 
 
 def serve(
