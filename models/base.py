@@ -121,7 +121,7 @@ class ModelClient(ChatCompletionClient):
     async def _counted(
         self, request: Request, token: CancellationToken | None
     ) -> AsyncGenerator[str | Reply, None]:
-        if not self.sees and has_image(request.messages):
+        if has_image(request.messages) and not self.sees:
             raise CannotSee(f"{self.label} can't see images. {CannotSee.FIX}")
         async with aclosing(self.respond(request)) as parts:
             while True:
