@@ -95,7 +95,7 @@ class Prose:
             first = first.preceding
         return False
 
-    @lazy
+    @property
     def mood(self) -> Mood:
         if self.tested or self.rejected:
             return "doubted"

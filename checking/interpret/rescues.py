@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Literal
 
+from thinkpause.checking.absolute import size_of
 from thinkpause.checking.interpret.chains import Link
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.quantities import is_strict
@@ -56,7 +57,7 @@ def rescue(context: Context, link: Link) -> Excuse | None:
 def _ratios(link: Link) -> list[Fraction]:
     """How many times the right side goes into the left, under each reading."""
     # A share that is written with a percent sign has been turned into a percentage.
-    share = link.right.has("percent") and abs(value_of(link.left) or 1) < 1
+    share = link.right.has("percent") and size_of(value_of(link.left) or 1) < 1
     rights = [link.right] if share else list(readings(link.right))
     pairs = ((value_of(a), value_of(b)) for a in readings(link.left) for b in rights)
     real = [(a, b) for a, b in pairs if a and b and not (a.imag or b.imag)]
@@ -131,11 +132,11 @@ def _rounded_operands(context: Context, link: Link) -> Excuse | None:
         return None
     reach = 2 * spread(link.left, a, lambda figure: len(figure.name.lstrip("0.")) > 3)
     reach += (
-        abs(a) / 500
+        size_of(a) / 500
         if isinstance(a, float) or (link.left.has("pow") and has_decimals(link.left))
         else 0
     )
-    return "possible" if abs(a - b) <= reach else None
+    return "possible" if size_of(a - b) <= reach else None
 
 
 def _whole_division(context: Context, link: Link) -> Excuse | None:

@@ -26,7 +26,8 @@ ORDERS = frozenset("<>≤≥")
 class Stance(Protocol):
     """What a later stage makes of the prose around a claim."""
 
-    mood: lazy[Mood]
+    @property
+    def mood(self) -> Mood: ...
 
 
 @dataclass(eq=False)
