@@ -150,7 +150,7 @@ class LiveView:
         show(verdict + plain(f"; {end.coverage}"), soft_wrap=True)
         if end.evidence:
             show(plain(f"Evidence: {', '.join(_EVIDENCE[kind] for kind in end.evidence)}"))
-        if end.status == "answered":
+        if end.status == "answered" and "support" in end.model_fields_set:  # format 1 had none
             show(
                 plain("Support: ") + plain(end.support, _SUPPORT[end.support.state]), soft_wrap=True
             )

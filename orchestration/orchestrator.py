@@ -82,6 +82,11 @@ class Orchestrator(Team):
     def settings(self) -> RunSettings:
         return self._members.settings
 
+    @property
+    def clients(self) -> dict[str, ChatCompletionClient]:
+        """The model client of each role that has one."""
+        return {role: r.client for role, r in self._members.responders.items() if r.client}
+
     async def run(
         self,
         *,
