@@ -24,6 +24,7 @@ _FIGURE = re.compile(rf"(?<![\d.]){_NUMERAL}")
 _RESULT = re.compile(rf"(?P<sign>-?)[\\$]*(?P<digits>{_NUMERAL}(?:/\d+)?)")
 _NAME = re.compile(r"(?<![\w\\.])[^\W\d]\w*+(?!\()")
 _STATES_AN_ANSWER = re.compile(r"final answer|answer is|answer:|\\boxed|答案", re.IGNORECASE)
+_SLIPS = ("arithmetic, near", "arithmetic, far")
 _CONSTANTS = ("pi", "π")
 _MOST_LINES, _MOST_SLIPS_IN_A_LINE, _MOST_EQUATIONS = 200, 6, 30
 
@@ -89,8 +90,9 @@ def worked(problem: str, reply: str, background: str = "") -> Working:
 
 
 def _refutation(checker: Checker, line: str) -> Finding | None:
-    findings = checker.add(line).findings
-    return next((f for f in findings if f.severity == "error" and not f.disputable), None)
+    """An exact finding, or a slip of arithmetic. A lesser doubt costs an attempt nothing."""
+    errors = (finding for finding in checker.add(line).findings if finding.severity == "error")
+    return next((f for f in errors if not f.disputable or (f.rule in _SLIPS and f.value)), None)
 
 
 def _size(numeral: str) -> Fraction:
@@ -99,11 +101,14 @@ def _size(numeral: str) -> Fraction:
 
 def _mended(line: str, fault: Finding, earlier: str, mended: dict[Fraction, str]) -> str | None:
     """`line` with the right result, which is noted in `mended`. None if that would be a guess."""
-    if not fault.patch or fault.basis != "exact":
+    written = list(_RESULT.finditer(line, *fault.span))
+    if (
+        fault.rule not in _SLIPS
+        or len(written) != 1
+        or not (new := _RESULT.fullmatch(fault.value or ""))
+    ):
         return None
-    pairs = zip(_RESULT.finditer(line), _RESULT.finditer(fault.patch), strict=False)
-    old, new = next(((a, b) for a, b in pairs if a[0] != b[0]), (None, None))
-    if old is None or new is None or "/" in old[0] or old["sign"] or len(old[0]) > 100:
+    if "/" in (old := written[0])[0] or old["sign"] or len(old[0]) > 100:
         return None
     # A later use of the wrong figure could as well mean another quantity of that size.
     if (wrong := _size(old["digits"])) in figures(earlier + "\n" + line[: old.start()]):

@@ -66,11 +66,13 @@ async def test_the_ladder_follows_a_slip_that_moves_down():
     assert [step.text for step in result.steps] == ["Once more.", "Again.", *RIGHT.splitlines()]
 
 
-async def test_a_wrong_final_answer_is_patched_and_checked_again():
+async def test_a_wrong_final_answer_is_sent_back_and_checked_again():
     result, _ = await solve(
-        ["13 * 6 = 78\nFinal Answer: 87"], "What is 13 times 6?", ladder=["patch"]
+        ["13 * 6 = 78\nFinal Answer: 87", "Final Answer: 78"],
+        "What is 13 times 6?",
+        ladder=["patch"],
     )
-    assert (result.answer, result.steps[-1].author) == ("78", "patch")
+    assert (result.answer, result.steps[-1].author) == ("78", "solver")
     assert [pause.verdict for pause in result.pauses if pause.trigger == "final"] == [
         "fail",
         "pass",
