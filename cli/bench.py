@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
 from itertools import islice, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
@@ -166,21 +165,17 @@ class _Scoring:
         from thinkpause.studies.running.checking import check_all
 
         score, started = Score(), time.perf_counter()
-        take = partial(self._take, score)
         if team is None:
-            for solution, result in check_all(solutions, _work, jobs=jobs):
-                take(solution, result)
+            results = check_all(solutions, _work, jobs=jobs)
         else:
-            import asyncio
+            from thinkpause.studies.running.reviewing import review_all
 
-            from thinkpause.models.progress import stage
-            from thinkpause.studies.running.benching import examine_all
-
-            with stage(f"{Path(self.file).name}, {self.label}", "rows") as tally:
-                tally.total, done = total, partial(tally.advance, 1)
-                asyncio.run(
-                    examine_all(solutions, team, take, on_done=done, jobs=jobs, cache=cache)
-                )
+            title = f"{Path(self.file).name}, {self.label}"
+            results = review_all(
+                solutions, _work, team, title=title, total=total, jobs=jobs, cache=cache, whole=True
+            )
+        for solution, result in results:
+            self._take(score, solution, result)
         score.seconds = round(time.perf_counter() - started, 2)
         return score
 

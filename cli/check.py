@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from thinkpause.cli.options import Cache, Method
-from thinkpause.cli.terminal import console, counted, plain, print_json
+from thinkpause.cli.terminal import console, plain, print_json
 from thinkpause.errors import InputError
 
 Column = Annotated[
@@ -87,7 +87,7 @@ def check_command(
     from thinkpause.files.classwork import read_entries
     from thinkpause.files.options import ReadOptions
     from thinkpause.settings import Config
-    from thinkpause.studies.running.checking import Refusal, check_all, review_all
+    from thinkpause.studies.running.checking import Refusal, check_all
     from thinkpause.studies.running.marking import mark, work_of
 
     require_model(model, base_url, method)
@@ -107,11 +107,12 @@ def check_command(
     entries = read_entries(file, ReadOptions.from_flags(column, encoding, sheet, decimal), note)
     work = partial(work_of, note=note)
     if model:
+        from thinkpause.studies.running.reviewing import review_all
+
         verifier = {"layers": "both", "method": method, "formulas": files}
         tables = {"model": {"model": model, "base_url": base_url}, "verifiers": [verifier]}
         config = Config.parse(tables, "options")
-        results = review_all(entries, work, config, jobs=jobs, cache=cache)
-        results = counted(results, "Verifying")
+        results = review_all(entries, work, config, title="Verifying", jobs=jobs, cache=cache)
     else:
         results = check_all(entries, work, formulas=files, jobs=jobs, ray=ray)
     status, verdicts, marks = 0, Counter[str](), []

@@ -2,15 +2,12 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
 
 from thinkpause.redaction import printable
-
-Item = TypeVar("Item")
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -21,17 +18,6 @@ def plain(text: object, style: str = "") -> Text:
 def console(stderr: bool = False) -> Console:
     """A console that reads no markup in strings."""
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
-
-
-def counted(items: Iterable[Item], title: str, total: int | None = None) -> Iterator[Item]:
-    """`items`, while standard error shows how many have come."""
-    from thinkpause.models.progress import stage
-
-    with stage(title, "rows") as tally:
-        tally.total = total
-        for item in items:
-            tally.advance(1)
-            yield item
 
 
 def print_json(value: Any) -> None:

@@ -19,7 +19,6 @@ from thinkpause.errors import ContextLengthError, InputError
 from thinkpause.models.base import ModelClient, Reply, Request, is_scripted, label_of
 from thinkpause.models.images import fingerprint
 from thinkpause.models.preparation import working_seconds
-from thinkpause.models.weights import cache_folder
 from thinkpause.storage import require_version, write_atomically
 
 FORMAT, VERSION = "thinkpause-reply", 1
@@ -148,18 +147,6 @@ class CachedClient(ModelClient):
             extra_create_args=request.extra,
         )
         return Reply(**{**dict(result), "seconds": working_seconds(self.label, started)})
-
-
-class _EachTimeTheSame(CachedClient):
-    """Rows that pose one problem share its replies, so it is worked once for all of them."""
-
-    def respond(self, request: Request) -> AsyncGenerator[str | Reply, None]:
-        return CachedClient(self.inner, self.cache).respond(request)
-
-
-def with_user_cache(client: ChatCompletionClient) -> CachedClient:
-    """`client`, with its replies kept in the user's cache folder from one command to the next."""
-    return _EachTimeTheSame(client, ReplyCache(cache_folder()))
 
 
 def _described_message(message: LLMMessage) -> dict[str, Any]:

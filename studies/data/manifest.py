@@ -1,11 +1,12 @@
 """`study.json`: the arms of a study with their settings, and what counts as a change to them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import takewhile
 from typing import Any
 
 from pydantic import Field, field_validator
 
+from thinkpause.models.cache import digest
 from thinkpause.records import Record
 from thinkpause.redaction import without_secrets
 from thinkpause.settings import (
@@ -61,6 +62,11 @@ class Manifest(Record):
     open: bool = False
     """True from the start of a sitting until it closes, which a killed one never does."""
     stopped: str | None = None
+
+
+def distinct(models: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    """An arm's `models`, the Solver's first. One that is named in two ways is there once."""
+    return list({digest(model): model for model in models}.values())
 
 
 def is_served(model: Mapping[str, Any]) -> bool:

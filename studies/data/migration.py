@@ -5,7 +5,7 @@ from typing import Any
 
 from thinkpause.events import Start
 from thinkpause.settings import RunSettings
-from thinkpause.studies.data.manifest import Kept, is_served
+from thinkpause.studies.data.manifest import Kept, distinct, is_served
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import VERSION, Result, lineup
 
@@ -42,7 +42,7 @@ def _settings(stored: Table, had_methods: bool, start: Start | None) -> tuple[Ta
     """Format 1 held `[run]` as it was written, and left the method to other options."""
     if "run" not in stored:
         return stored, None
-    settings = dict(stored)
+    settings = stored | {"models": distinct(stored["models"])}
     # Release 0.1.0 has the model's own defaults only in its traces.
     in_effect = settings.pop("run_in_effect", None) or (start.settings if start else {})
     settings["run"] = {key: in_effect.get(key, value) for key, value in stored["run"].items()}

@@ -21,6 +21,7 @@ from thinkpause.orchestration.learned import find_risk
 from thinkpause.redaction import redact
 from thinkpause.settings import ModelSettings
 from thinkpause.storage import write_atomically
+from thinkpause.studies.data.manifest import distinct
 from thinkpause.studies.data.problems import Problem
 from thinkpause.studies.data.results import (
     Attempt,
@@ -74,14 +75,15 @@ class Worker:
         described: dict[str, Any] = {"release": _RELEASE, **arm.search.model_dump()}
         if self.source == "recorded" or arm.search.strategy == "checker":
             return described | {"recorded": self.source == "recorded"}
-        models = []
+        opened = []
 
         def noting(settings: ModelSettings) -> ChatCompletionClient:
-            models.append(identity_of(self.client(settings)))
-            return self.client(settings)
+            opened.append(self.client(settings))
+            return opened[-1]
 
         config = team_config(arm)
         team = team_of(config, noting)
+        models = distinct(identity_of(one) for one in opened if one in team.clients.values())
         described |= _public(config.model_dump(exclude={"study"})) | {"models": models}
         described["run"] = _public(team.settings.model_dump())
         if arm.search.strategy == "self-check":  # its prompt is built in, and so the release's

@@ -8,10 +8,8 @@ from typer.testing import CliRunner
 
 from thinkpause.cli.main import app
 from thinkpause.models import clients
+from thinkpause.models.progress import Tally
 from thinkpause.models.scripted import ScriptedClient
-from thinkpause.settings import Config
-from thinkpause.studies.data.bench_sets import Labelled
-from thinkpause.studies.running.benching import examine_all
 
 ROWS = [
     {"id": "located", "problem": "a", "steps": ["1 + 1 = 2", "2 + 2 = 5"], "label": 1},
@@ -161,21 +159,17 @@ def test_a_bench_with_a_model_resumes_and_pays_only_for_what_failed(run, endpoin
     assert {request["messages"][-1]["content"] for request in server.requests} == {"Second"}
 
 
-async def test_progress_does_not_wait_for_a_slow_row(endpoint):
-    others_counted, counted, order = threading.Event(), [], []
+def test_progress_does_not_wait_for_a_slow_row(run, endpoint, monkeypatch):
+    counted = threading.Semaphore(0)
+    monkeypatch.setattr(Tally, "advance", lambda *_: counted.release())
 
     def work(request):
         if "Slow" in request["messages"][-1]["content"]:
-            assert others_counted.wait(30)
+            others.extend(counted.acquire(timeout=10) for _ in range(19))
         return "Final Answer: 9"
 
-    def count():
-        counted.append(len(order))
-        if len(counted) == 19:
-            others_counted.set()
-
-    names = ["Slow", *(f"Row {number}" for number in range(19))]
-    solutions = [Labelled(name, name, ["Final Answer: 9"], None) for name in names]
-    config = Config.parse({"model": {"model": "m", "base_url": endpoint(work).url}})
-    await examine_all(solutions, config, lambda one, _: order.append(one.id), on_done=count, jobs=4)
-    assert (counted, order) == ([0] * 20, names)
+    others, names = [], ["Slow", *(f"Row {number}" for number in range(19))]
+    rows = [{"id": n, "problem": n, "steps": ["Final Answer: 9"], "label": 0} for n in names]
+    flags = "--model", "m", "--base-url", endpoint(work).url, "--layers", "model", "--jobs", "4"
+    lines = run(*flags, "--misses", "--json", rows=rows).stdout.splitlines()
+    assert (others, [json.loads(line)["id"] for line in lines[:-1]]) == ([True] * 19, names)
