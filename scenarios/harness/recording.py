@@ -1,17 +1,20 @@
 """A recorded trace as a scripted scenario, which expects what the trace shows."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
 import tomli_w
 
+from thinkpause.agents.case import step_text
 from thinkpause.agents.verifier.agent import USUAL_ATTEMPTS
 from thinkpause.errors import InputError
-from thinkpause.events import Call, End, Event, Intervention, Pause, Retraction, Start, Step
+from thinkpause.events import Call, End, Event, Intervention, Pause, Retraction, Review, Start, Step
 from thinkpause.orchestration.triggers import usual
 from thinkpause.redaction import printable
 from thinkpause.settings import RunSettings, VerifierConfig
 from thinkpause.tools.solver_tools import maths_tools
+from thinkpause.transcript import Transcript
 
 _METHODS = ("work", "formalise", "suspicion", "review")
 _HEAD = "# Saved from a trace. [expect] is what that run did: change it to what should happen.\n"
@@ -29,6 +32,7 @@ def scenario_text(events: Sequence[Event]) -> str:
     for call in calls:
         role = "solver" if call.role == solver else call.role
         replies.setdefault(role, []).append(_line(call, end))
+    replies |= _rulings(start, events)
     findings = [f for e in events if isinstance(e, Pause) for f in e.findings if not f.carried]
     expect = {"answer": end.answer, "status": end.status, "verdict": end.verdict}
     expect["support"] = end.support.state if end.support.votes else None
@@ -62,6 +66,31 @@ def _line(call: Call, end: End) -> str | dict[str, str]:
         thought, _, native = text.rpartition("\n")
         return f"{thought}\nAction: {native}".strip()
     return text
+
+
+def _rulings(start: Start, events: Sequence[Event]) -> dict[str, list[Any]]:
+    """What verifiers that are code ruled, as a model would say it. They return objects."""
+    settings, rulings = start.settings, dict[str, list[Any]]()
+    if settings.get("debate_rounds"):  # a pause holds only the last round's rulings
+        return rulings
+    seats = [seat for seat in settings.get("verifiers", ()) if seat["layer"] == "model"]
+    code = {seat["name"] for seat in seats} - set(settings.get("models", start.models))
+    transcript = Transcript()
+    for event in events:
+        transcript.append(event)
+        for review in event.reviews if isinstance(event, Pause) else ():
+            if review.layer == "model" and review.verifier in code:
+                rulings.setdefault(review.verifier, []).append(_ruling(review, transcript.steps))
+    return rulings
+
+
+def _ruling(review: Review, steps: Sequence[Step]) -> str | dict[str, str]:
+    if review.verdict == "error":
+        return {"error": printable(review.detail)}
+    if not (fault := next((f for f in review.findings if f.severity == "error"), None)):
+        return "APPROVE" if review.verdict == "pass" else "ABSTAIN"
+    where = {"step": fault.step + 1, "quote": step_text(steps[fault.step])}
+    return json.dumps({"verdict": "reject", **where, "kind": fault.code, "reason": fault.evidence})
 
 
 def _plant(events: Sequence[Event], calls: Sequence[Call]) -> str:

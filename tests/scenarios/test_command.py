@@ -240,7 +240,16 @@ def test_a_run_of_the_default_team_is_saved_with_its_verifiers_working(endpoint,
     )
 
 
-async def test_a_users_tools_verifier_and_plant_are_saved_too(tmp_path):
+@pytest.mark.parametrize(
+    "objection",
+    [
+        lambda case: Finding(code="unit", evidence="no unit"),
+        lambda case: [1.0] * (len(case.steps) - 1) + [0.1],
+        lambda case: False,
+    ],
+    ids=["a finding", "scores", "false"],
+)
+async def test_a_users_tools_verifier_and_plant_are_saved_too(tmp_path, objection):
     from thinkpause.scenarios.harness.recording import scenario_text
 
     def price(item: str) -> float:
@@ -248,7 +257,7 @@ async def test_a_users_tools_verifier_and_plant_are_saved_too(tmp_path):
         return 1.5
 
     async def dollars(case):
-        return "$" in case.answer or Finding(code="unit", evidence="no unit")
+        return "$" in case.answer or objection(case)
 
     replies = ["Action: price[pen]", "Final Answer: 6", "Final Answer: $6"]
     solver = Solver(ScriptedClient(replies), tools=[price])
