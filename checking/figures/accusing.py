@@ -91,50 +91,54 @@ class Suspect:
         """Whether a bare operand is a source miscopied, and not a constant of a formula."""
         return bool(self.near) and matching.digits(self.amount) > 2
 
-    def is_reported(self, longest_list: float) -> bool:
+    def is_reported(self, nearly_derived: bool, longest_list: float) -> bool:
         """With tools: whether the sentence is about what they returned."""
         amount, named = self.amount, self.named
+        fields = [source.amount for source in named if source.origin == "field"]
         if amount.bound:
-            fields = [s.amount for s in named if s.origin == "field"]
             return bool(fields) and all((a.value - amount.value) * amount.bound < 0 for a in fields)
-        subject = amount.label - _PLAIN - words(amount.unit)
         said = amount.label - _LINKING - words(amount.unit)
+        if said <= _PLAIN or direction(amount)[0]:
+            said |= words(" ".join(amount.cues)) - _LINKING - words(amount.unit)
+        subject = said - _PLAIN
         about = [source for source in self.fitting if source.amount.label & said]
         if amount.unit == "%":
             is_set = WORDS["conditions"].intersection(amount.lead[:2])
             if is_set and not any(source.amount.unit == "%" for source in named):
                 return False
-            derived = amount.cues & _PLAIN - _LINKING
+            derived = nearly_derived or amount.cues & _PLAIN - _LINKING
             fits = (derived or s.amount.unit == "%" or s.amount.field & subject for s in about)
             return not subject or any(fits)
-        if amount.kind or amount.scale:
-            fits = (
-                s.amount.kind == amount.kind or s.amount.field & (WORDS["amounts"] | amount.around)
-                for s in self.alike
+        if amount.kind:
+            return (
+                not subject
+                or matching.digits(amount) > 4
+                or any(
+                    s.amount.kind or s.amount.field & (WORDS["amounts"] | amount.around)
+                    for s in self.alike
+                )
             )
-            return not subject or any(fits) or matching.digits(amount) > 4
-        if (
-            amount.digit == 1
-            and amount.number <= max(_SMALL, longest_list)
-            and amount.label - _LINKING
-        ):
+        if said and (is_constant(amount) or (amount.digit == 1 and amount.value <= longest_list)):
             # It may count something, which the trace can't do.
-            fields = [s.amount for s in named if s.origin == "field"]
             return any(given.field <= amount.field <= given.label for given in fields)
         if units.unit_of(amount.unit) or amount.unit.startswith("°"):
-            measured = about if subject else [*self.fitting, *self.latest]
             return any(
-                matching.in_unit_of(amount, s) or (s.origin != "prose" and s.amount.field & subject)
-                for s in measured
+                matching.in_unit_of(amount, s) or (s.origin == "field" and s.amount.field & subject)
+                for s in (about if subject else [*self.fitting, *self.latest])
+                if s.origin in ("field", "prose")
             )
-        return bool(named) or not (amount.label - _PLAIN or amount.unit)
+        # One word in common is enough only beside a figure that it may be a slip for.
+        own = (amount.field or amount.label) - _PLAIN
+        hinted = [source for source in self.alike if source.amount.label & own]
+        is_slip = hinted and (nearly_derived or any(source in self.near for source in hinted))
+        return bool(named or is_slip or not (subject or amount.unit))
 
     def _is_named(self, source: Source) -> bool:
         """Whether the figure's own clause says what this source measures."""
         amount, given = self.amount, source.amount
         shared = (given.field & (amount.field or amount.label)) - _PLAIN
         if source.origin == "prose":
-            return len(shared) >= 2 or (given.unit == amount.unit != "" and bool(shared))
+            return len(shared) >= 2
         return bool(shared) or bool(given.field and given.field == amount.field)
 
     def _factor(self, source: Source) -> float:

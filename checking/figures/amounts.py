@@ -50,6 +50,10 @@ class Amount:
     """The words of clauses that hold another figure."""
     cues: Words = frozenset()
     """The words of its sentence, as written."""
+    crowded: bool = False
+    """Whether its clause holds another figure, to which the words may belong."""
+    supposed: bool = False
+    """Whether it stands in an example, a condition, advice or a general statement."""
     caption: str = ""
     """The label as a person reads it."""
     sentence: int = -1

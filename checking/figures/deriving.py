@@ -7,7 +7,7 @@ one a shallow search.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, permutations
 
 from thinkpause.checking.figures.amounts import Amount
 from thinkpause.checking.figures.directions import direction
@@ -19,7 +19,7 @@ _WINDOW = 0.35
 """A random figure lies this far either side of the stated one."""
 _ANNOUNCED, _UNANNOUNCED, _TWO_STEPS = 0.12, 0.02, 0.04
 """The chance that each part of the search may spend."""
-_SURE = 0.08
+_SURE = 0.06
 """Past this chance, a derivation excuses the figure and is not given as its source."""
 _MOST_TRIED = 2500
 
@@ -52,10 +52,12 @@ def _products(a: Term, b: Term, stated: Amount) -> Iterator[Term]:
 
 def _quotients(a: Term, b: Term, stated: Amount) -> Iterator[Term]:
     for top, bottom in ((a, b), (b, a)):
-        if not bottom.value or top.kind == "%":
+        if not bottom.value:
             continue
         ratio, parts = top.value / bottom.value, (top, bottom)
-        if stated.unit == "%":
+        if top.kind == "%":
+            yield from [Term(ratio, "%", "{} / {}", parts)] * (bottom.kind == "count")
+        elif stated.unit == "%":
             yield from [Term(100 * ratio, "%", "{} / {}", parts)] * top.is_like(bottom, stated)
         elif bottom.kind == "%":
             yield Term(100 * ratio, top.kind, "{} / {}", parts)
@@ -97,7 +99,7 @@ class Search:
     def __init__(self, stated: Amount, terms: Sequence[Term], totals: Totals) -> None:
         self.stated, self.totals = stated, totals
         distinct: dict[tuple[float, str], Term] = {}
-        for term in (*terms[:4], *totals.sums[:3], *terms[4:]):
+        for term in (*terms[:4], *totals.sums[:4], *terms[4:]):
             distinct.setdefault((term.value, term.kind), term)
         self.terms = list(distinct.values())
         self.factors = self._factors()
@@ -115,6 +117,7 @@ class Search:
         stated, totals = self.stated, self.totals
         said, changes = stated.cues | stated.label, direction(stated)[0]
         ways = [way for name, way in _WAYS.items() if said & DERIVATIONS[name]]
+        is_announced = bool(ways)
         ready = totals.sums if _sums in ways else totals.sums[:2]
         if stated.around & DERIVATIONS["middle"]:
             ready = [*totals.middles, *ready]
@@ -129,8 +132,9 @@ class Search:
         found = self._run(ready, _ANNOUNCED) or self._run(self._pairs(self.terms, ways), allowed)
         closest = self.closest
         if not found and not wary:
-            found = self._run(self._pairs(self.terms, rest, related=True), _UNANNOUNCED)
-            found = found or self._run(self._two_steps() if ways else (), _TWO_STEPS)
+            found = self._run(self._pairs(self.terms[:14], rest, related=True), _UNANNOUNCED)
+            found = found or self._run(self._counted(), _TWO_STEPS)
+            found = found or self._run(self._two_steps() if is_announced else (), _TWO_STEPS)
         self.closest = closest
         return found
 
@@ -144,8 +148,26 @@ class Search:
                     for way in ways:
                         yield from way(earlier, later, self.stated)
 
+    def _counted(self) -> Iterator[Term]:
+        """A part of a ready total, a gap for each of several, or an amount in proportion."""
+        if self.stated.unit == "%":
+            for whole in self.totals.sums[:8]:
+                for part in whole.parts:
+                    yield from _quotients(part, whole, self.stated)
+            return
+        counts = [term for term in self.terms if term.kind == "count"][:5]
+        others = [term for term in self.terms if term.source and term.kind != "count"][:8]
+        for inner in self._pairs(others, (_differences, _sums), related=True):
+            for count in counts[:2]:
+                yield from _products(inner, count, self.stated)
+        for top, bottom in permutations([term for term in counts if term.source], 2):
+            for term in others[:4]:
+                value = term.value * top.value / bottom.value
+                yield Term(value, term.kind, "{} × {} / {}", (term, top, bottom))
+
     def _two_steps(self) -> Iterator[Term]:
-        pairs = self._pairs(self.terms[:7], (_sums, _differences, _products))
+        inner_ways = (_sums, _differences, *[_products] * (self.stated.unit != "%"))
+        pairs = self._pairs(self.terms[:7], inner_ways)
         first = [term for term in pairs if term.parts[0].is_apart(term.parts[1])]
         ways: Sequence[_Way] = (_products, _sums, _differences, _quotients)
         if self.stated.unit == "%":
@@ -171,8 +193,9 @@ class Search:
     def _run(self, candidates: Iterable[Term], allowed: float) -> Term | None:
         stated, target, room = self.stated, self.stated.value, self.stated.tolerance
         each = room / (_WINDOW * target)
-        # "About 20" can't be told from chance at all, and gets the benefit of the doubt.
-        limit = self.chance + max(allowed, 2.5 * each * stated.hedged)
+        # A figure as round as 5% can't be told from chance, and gets the benefit of the doubt.
+        tries = 2.5 * (stated.hedged or allowed == _ANNOUNCED)
+        limit = self.chance + max(allowed, tries * each)
         for term in islice(candidates, _MOST_TRIED):
             if (term.kind == "%") != (stated.unit == "%") or (stated.kind and term.kind == "count"):
                 continue

@@ -31,7 +31,7 @@ def misdirected(
     amounts: Sequence[Amount], found: Mapping[Amount, Source], table: Table
 ) -> Iterator[tuple[Amount, str]]:
     """Each such figure of a text, with what it contradicts."""
-    amounts = [a for a in amounts if not a.negative and not a.cues & WORDS["general"]]
+    amounts = [a for a in amounts if not a.negative and not a.supposed]
     journeys: dict[int, list[_Pair]] = {}
     for before, after in pairwise(amounts):
         spoken = before.lead[:1] == ("from",) and after.lead[:1] == ("to",)
@@ -47,9 +47,10 @@ def misdirected(
         (sign, is_change), source = direction(amount), found[amount]
         if not is_change:
             continue
-        fitting = table.fitting(amount.label or amount.around)
+        fitting = table.about(amount)
         if source.origin in ("field", "prose"):
-            same = [s for s in fitting if s.amount.number == source.amount.number]
+            told = [source] * bool(source.amount.around & amount.around - WORDS["linking"])
+            same = [s for s in (*fitting, *told) if s.amount.number == source.amount.number]
             if same and all(_given_sign(each) == -sign for each in same):
                 yield amount, str(same[0])
             if source.amount.kind == amount.kind or source.amount.field & WORDS["changes"]:

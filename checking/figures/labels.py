@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from thinkpause.checking.figures.amounts import Amount, find_amounts
@@ -17,6 +18,7 @@ _CLAUSE_END = re.compile(
 _LONGEST_SENTENCE = 600
 _LONGEST_CAPTION = 60
 _NEARBY = 4
+_LETTERS = ("k", "m", "mm", "b")
 
 
 def read_amounts(text: str) -> list[Amount]:
@@ -30,16 +32,20 @@ def read_amounts(text: str) -> list[Amount]:
 
 def declare(amount: Amount, heading: str) -> None:
     """Apply the scale and the unit that a key or a column states, as in `cost_usd_thousands`."""
-    parts = tokens(heading)
+    scale, unit = _declared(heading[-_LONGEST_SENTENCE:])
     if amount.scale is None and amount.unit != "%":
-        priced = any(word in CURRENCIES for word in parts) or "$" in heading
-        # Alone, "m" is as likely a length as a scale.
-        scales = (SCALES[w] for w in parts if w in SCALES and (priced or w not in ("m", "mm", "b")))
-        amount.scale = next((size for size in scales if size != 1e4 or heading.count("万")), None)
-    if not amount.kind:
-        named = (CURRENCIES[w] for w in (*parts, *heading) if w in CURRENCIES)
-        is_share = "%" in heading or "percent" in words(heading)
-        amount.unit = "%" if is_share else next(named, amount.unit)
+        amount.scale = scale
+    if unit and not amount.kind:
+        amount.unit = unit
+
+
+@lru_cache(maxsize=1024)
+def _declared(heading: str) -> tuple[float | None, str]:
+    parts = tokens(heading)
+    currency = next((CURRENCIES[w] for w in (*parts, *heading) if w in CURRENCIES), "")
+    # Alone, a letter is as likely a length or a name as a scale.
+    scales = (SCALES[w] for w in parts if w in SCALES and (currency or w not in _LETTERS))
+    return next(scales, None), "%" if "%" in heading or "percent" in words(heading) else currency
 
 
 def caption(text: str) -> str:
@@ -107,7 +113,7 @@ class _Reader:
         alone = alone and cues.isdisjoint(WORDS["comparing"])
         around = every | above
         clauses = {
-            span: any(not amount.is_name for amount in self.within(*span))
+            span: sum(not amount.is_name for amount in self.within(*span))
             for span in self._pieces(_CLAUSE_END, start, end)
         }
         free = " ".join(self.prose[a:b] for (a, b), held in clauses.items() if whole and not held)
@@ -118,7 +124,10 @@ class _Reader:
                 amount.field = frozenset() if "respectively" in cues else words(clause)
                 amount.label = every | inherited if alone else amount.field
                 amount.around, amount.cues, amount.sentence = around | amount.field, cues, start
-                amount.taken = taken - amount.field
+                amount.taken, amount.crowded = taken - amount.field, clauses[first, last] > 1
+                amount.supposed = bool(cues & WORDS["general"]) or (
+                    first == start and tokens(clause)[:1] == ["if"]
+                )
                 amount.caption = caption(
                     self.text[max(first, amount.start - 50) : min(last, amount.end + 30)]
                 )

@@ -23,7 +23,9 @@ def is_close(stated: Amount, value: float, *, worked: bool = False) -> bool:
     gap, room = value - stated.value, stated.tolerance
     if worked and stated.digit < 1:
         room = max(room, min(3 * room, stated.value * 0.01))
-    return abs(gap) <= room or 0 < gap * stated.bound <= stated.value * _SLACK_OF_A_BOUND
+    if abs(gap) <= room:
+        return True
+    return abs(gap) <= stated.value * _SLACK_OF_A_BOUND and gap * stated.bound > 0
 
 
 def is_comparable(stated: Amount, source: Source) -> bool:
@@ -39,6 +41,10 @@ def is_comparable(stated: Amount, source: Source) -> bool:
 def restates(stated: Amount, source: Source, scales: Sequence[float], *, bare: bool) -> bool:
     """`scales` are those that the conversation declares. A `bare` figure may drop its scale."""
     given = source.amount
+    # Every restatement keeps the leading digits, so most sources need no closer look.
+    shift = math.log10(stated.number / given.number) if given.number else 0.5
+    if abs(shift - round(shift)) > (0.08 if stated.number >= 3 * stated.digit else 0.31):
+        return False
     if not is_comparable(stated, source) or (
         stated.kind == given.kind != "" and stated.unit != given.unit
     ):
@@ -47,7 +53,7 @@ def restates(stated: Amount, source: Source, scales: Sequence[float], *, bare: b
     unlabelled = (
         source.origin in ("field", "prose") and stated.around and not given.label & stated.around
     )
-    if unlabelled and stated.number != given.number and digits(stated) < 2.5:
+    if unlabelled and abs(shift - round(shift)) > 1e-9 and digits(stated) < 2.5:
         return False
     factors = [given.scale or 1]
     if given.scale is None and given.unit != "%":
@@ -91,16 +97,17 @@ def converts(stated: Amount, source: Source) -> bool:
 
 def rival(stated: Amount, match: Source, fitting: Sequence[Source]) -> Source | None:
     """The source that the words name, where they name nothing that sets the match apart."""
-    peers = (
-        s for s in fitting if s.origin == match.origin and s.origin in ("field", "prose", "derived")
-    )
+    if stated.crowded or match.origin not in ("field", "prose", "derived"):
+        return None
+    peers = (source for source in fitting if source.origin == match.origin)
     return next((source for source in peers if _is_meant(stated, source, match)), None)
 
 
 def _is_meant(stated: Amount, source: Source, match: Source) -> bool:
     own, other = match.amount, source.amount
     named, unnamed = (other.label - own.label) & stated.label, own.label - other.label
-    is_peer = other.field == own.field or match.origin != "field"
+    is_dated = source.series is match.series and periods(own.field)
+    is_peer = other.field == own.field or match.origin != "field" or is_dated
     if not named or unnamed & (stated.around - stated.taken if is_peer else stated.around):
         return False
     if other.number == own.number or not is_comparable(stated, source):

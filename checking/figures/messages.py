@@ -1,5 +1,6 @@
 """Checking a conversation: the symbolic checks and the trace of figures, on each reply."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -15,8 +16,9 @@ from thinkpause.errors import InputError
 from thinkpause.findings import CheckResult, Unjudged
 from thinkpause.messages import Message, ToolCall, read_messages
 
-_EDGE = 4000
-"""Characters from each end of a long conversation that the symbolic checks get as background."""
+_MATHS = re.compile(r"[\d=<>≈≤≥\\]")
+_TURNS, _EDGE = 16, 4000
+"""Messages and characters from each end of a conversation that are the checker's background."""
 
 
 def check_messages(
@@ -102,6 +104,7 @@ def _joined(working: CheckResult, traced: Traced | None) -> CheckResult:
         for finding in traced.findings
         if not any(start < finding.span[1] and finding.span[0] < end for start, end in spans)
     ]
+    past = f"A message has too many figures: {traced.unread:,} were left out"
     figures = tuple(traced.figures)
     left = [
         Unjudged(step=figure.step, claim=figure.text, reason="unknown_value")
@@ -113,10 +116,21 @@ def _joined(working: CheckResult, traced: Traced | None) -> CheckResult:
             "findings": tuple(sorted(findings, key=lambda finding: finding.span)),
             "figures": figures,
             "claims_checked": working.claims_checked + traced.checked,
-            "claims_unchecked": working.claims_unchecked + len(left),
+            "claims_unchecked": working.claims_unchecked + len(left) + traced.unread,
+            "notes": (*working.notes, *[past] * bool(traced.unread)),
             "unjudged": (*working.unjudged, *left),
         }
     )
+
+
+def _setting(earlier: Sequence[Message]) -> tuple[str, str]:
+    """The latest question, and what else was said: all of it, or its start and its end."""
+    asked = next((m for m in reversed(earlier) if m.role == "user" and m.text), None)
+    some = earlier if len(earlier) <= 2 * _TURNS else [*earlier[:_TURNS], *earlier[-_TURNS:]]
+    said = "\n\n".join(message.text for message in some if message.text and message is not asked)
+    if len(said) > 2 * _EDGE:
+        said = f"{said[:_EDGE]}\n\n{said[-_EDGE:]}"
+    return asked.text if asked else "", said
 
 
 def _working(
@@ -126,15 +140,13 @@ def _working(
     formulas: Sequence[FormulaFile],
 ) -> CheckResult:
     """The symbolic checks on one reply, placed in that message."""
-    earlier = [message for message in read[: reply.index] if message.text]
-    question = next((m for m in reversed(earlier) if m.role == "user"), None)
-    background = "\n\n".join(m.text for m in earlier if m is not question)
-    if len(background) > 2 * _EDGE:
-        background = f"{background[:_EDGE]}\n\n{background[-_EDGE:]}"
+    if not checks and not _MATHS.search(reply.text):
+        return CheckResult(verdict="unchecked")
+    question, background = _setting(read[: reply.index])
     text = masked(reply.text)
     spans = step_spans(text)
     result = check(
-        question.text[-limits.STEP_CHARACTERS :] if question else "",
+        question[-limits.STEP_CHARACTERS :],
         [text[start:end] for start, end in spans],
         background=background,
         checks=checks,

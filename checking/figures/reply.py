@@ -12,13 +12,14 @@ from thinkpause.checking.figures.deriving import Search
 from thinkpause.checking.figures.directions import misdirected
 from thinkpause.checking.figures.sources import scales_in
 from thinkpause.checking.figures.table import RECENT, Source, Table
-from thinkpause.checking.figures.terms import Term, Totals
+from thinkpause.checking.figures.terms import Term, Totals, calendar_terms
 from thinkpause.checking.figures.vocabulary import WORDS
 from thinkpause.checking.figures.written import Worked, results_of, written_arithmetic
 from thinkpause.figures import Figure, Status
 from thinkpause.findings import Code, Finding
 
 _UNREAD = re.compile(r"sqrt|√|∛|\b(?:log|ln|exp|sin|cos|tan)\b|\d!|[²³π]|\\(?:pi|sum|binom)")
+_MOST_FIGURES = 2000
 _MOST_SEARCHES = 200
 """For derivations in one text. Figures past that are left open."""
 
@@ -28,6 +29,8 @@ class Traced(NamedTuple):
     findings: list[Finding]
     checked: int = 0
     """Figures that were confirmed or refuted by what a tool or a document gave."""
+    unread: int = 0
+    """Figures past the limit for one text."""
 
     @classmethod
     def joined(cls, parts: Sequence["Traced"]) -> "Traced":
@@ -35,6 +38,7 @@ class Traced(NamedTuple):
             [figure for part in parts for figure in part.figures],
             [finding for part in parts for finding in part.findings],
             sum(part.checked for part in parts),
+            sum(part.unread for part in parts),
         )
 
 
@@ -60,6 +64,7 @@ class Reply:
         self.table, self.step, self.text, self.tool = table, step, text, tool
         self.reporting = reporting and table.has("tools")
         self.sourced = self.reporting or table.has("documents")
+        self.unread, amounts = amounts[_MOST_FIGURES:], amounts[:_MOST_FIGURES]
         self.written = list(written_arithmetic(text, amounts))
         self.operands = {operand for worked in self.written for operand in worked.operands}
         self.amounts = [
@@ -73,7 +78,7 @@ class Reply:
         self.found: dict[Amount, Source] = {}
         self.doubts: dict[Amount, _Doubt] = {}
         self.closest: dict[Amount, str] = {}
-        self.searches = _MOST_SEARCHES
+        self.searches, self.first = _MOST_SEARCHES, len(table.sources)
 
     def traced(self, start: int = 0) -> Traced:
         """The figures from `start` on, placed from there."""
@@ -94,13 +99,10 @@ class Reply:
             amount: self._figure(amount, start) for amount in self.amounts if amount.start >= start
         }
         findings = [_finding(f, self.doubts[a].code) for a, f in figures.items() if f.faulty]
+        decided = [figure for figure in figures.values() if figure.status != "open"]
         if not self.sourced:
-            return Traced(
-                [f for f in figures.values() if f.status != "open"], findings, len(findings)
-            )
-        return Traced(
-            [*figures.values()], findings, sum(f.status != "open" for f in figures.values())
-        )
+            return Traced(decided, findings, len(findings))
+        return Traced([*figures.values()], findings, len(decided), len(self.unread))
 
     def _resolve(
         self, waiting: Sequence[Amount | Worked], *, search: bool
@@ -125,6 +127,8 @@ class Reply:
             self.doubts.pop(amount, None)
             if source.origin in ("worked", "derived") and amount not in self.operands:
                 self.table.add(Source(amount, "derived", source.place, source.scales))
+            elif source.origin == "open" and source.amount is amount:
+                self.table.add(replace(source, amount=replace(amount, supposed=True)))
         return source is not None
 
     def _add_worked(self, worked: Worked) -> bool:
@@ -132,7 +136,7 @@ class Reply:
         origin = "open" if any(source.origin == "open" for source in used) else "worked"
         scales = {s.amount.scale or k for s in used for k in s.scales or matching.POWERS}
         for value in {abs(value) for value in worked.values if 0 < abs(value) < 1e30}:
-            amount = Amount(f"{value:,.6g}", value, digit=0.0)
+            amount = Amount(f"{value:,.6g}", value, digit=0.0, supposed=True)
             self.table.add(Source(amount, origin, worked.quote(self.text), tuple(sorted(scales))))
         return True
 
@@ -146,6 +150,10 @@ class Reply:
         )
         scales = (*self.table.scales, *self.declared)
         matches = [s for s in (*fitting, *near) if matching.restates(amount, s, scales, bare=bare)]
+        # To have said it before with no source is no source, unless it was only supposed.
+        matches = [
+            s for s in matches if s.origin != "open" or s.serial >= self.first or s.amount.supposed
+        ]
         if amount in self.results:
             matches = [s for s in matches if s.origin != "prose" or matching.digits(amount) > 3]
             matches.sort(key=lambda source: source.origin != "worked")
@@ -175,9 +183,9 @@ class Reply:
             key=lambda a: (a.sentence != amount.sentence, abs(self.at[a] - at + 0.4)),
         )
         theirs = [self.found[a] for a in close]
-        fitting = [s for s in table.fitting(amount.label or amount.around) if s.origin != "open"]
-        siblings = [s for source in fitting[:2] if len(source.series) <= 4 for s in source.series]
-        recent, latest = table.recent[: -RECENT - 1 : -1], table.latest(12, "field", "derived")
+        fitting = [source for source in table.about(amount) if source.origin != "open"]
+        siblings = [s for source in fitting[:2] if len(source.series) <= 6 for s in source.series]
+        recent, latest = table.recent[: -RECENT - 1 : -1], table.latest(12)
         sources = [*map(self._as_stated, close), *fitting[:4], *recent[:4], *table.counts[:-5:-1]]
         sources += [*siblings, *theirs, *recent[4:], *fitting[4:14], *latest]
         totals = Totals()
@@ -186,6 +194,7 @@ class Reply:
         totals.add_series(amount, [*fitting, *theirs, *latest])
         sources = [s for s in sources if not (s.amount.is_name and s.amount.number >= 1900)]
         terms = [Term.of(s) for s in sources if s.amount.number not in (0, 1, amount.number)]
+        terms[6:6] = calendar_terms(amount)
         search = Search(amount, terms, totals)
         term = search.find(wary=amount in self.doubts or _is_total(amount))
         if term is None:
@@ -224,7 +233,7 @@ class Reply:
         table = self.table
         line = self.text[max(amount.sentence, amount.start - 200, 0) : amount.start]
         unreadable = table.has("pictures") or self.searches < 0 or _UNREAD.search(line)
-        if unreadable or amount.cues & WORDS["general"]:
+        if unreadable or amount.supposed:
             return _Doubt("open")
         if amount in self.doubts:
             return self.doubts[amount]
@@ -243,8 +252,7 @@ class Reply:
             if not self.reporting or gap > 0.5 or rounded:
                 return _Doubt("open")
             return _Doubt("contradicted", f"{worked.quote(self.text)} = {value:,.6g}", "arithmetic")
-        fitting = [*table.fitting(amount.label), *table.fitting(amount.around)]
-        suspect = Suspect(amount, fitting, [*table.recent[-RECENT:], *table.latest(40)])
+        suspect = Suspect(amount, table.about(amount), [*table.recent[-RECENT:], *table.latest(40)])
         if not self.reporting:
             if amount in self.operands or self.tool or "=" in line or "\\" in line.rstrip("\\"):
                 return _Doubt("open")
@@ -257,7 +265,8 @@ class Reply:
             accused = suspect.is_argument()
         else:
             accused = suspect.is_reported(
-                max((s.amount.number for s in table.counts[-20:]), default=0)
+                amount in self.closest,
+                max((s.amount.number for s in table.counts[-20:]), default=0),
             )
         if not accused and not self._breaks_column(amount):
             return _Doubt("open")
@@ -315,6 +324,6 @@ def _finding(figure: Figure, code: Code) -> Finding:
         step=figure.step,
         span=(0, 0) if figure.call else figure.span,
         evidence=evidence,
-        hint=f"Compare {name} with the figures that it comes from.",
+        hint=f"{evidence}.",
         basis="inferred",
     )

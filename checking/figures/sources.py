@@ -23,6 +23,9 @@ _HEADING_SCALE = re.compile(
     re.IGNORECASE,
 )
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3}){1,4}(?:[.,]\d\d?)?(?!\d)")
+_FIGURE_FIRST = re.compile(r"\s*(?:[A-Z]{3} |US|\W{0,3})\W?\d\S*(?: \S+){0,2}\s*$")
+_DIGIT_FIRST = re.compile(r"(?<![A-Za-z0-9_])\d")
+_IN_AN_ID = re.compile(r"(?<=[A-Za-z_#-])\d{3,9}(?!\d)")
 _DEEPEST = 40
 _LONGEST_NAME = 60
 _MOST_NAMES = 40
@@ -69,11 +72,16 @@ def _csv_rows(text: str) -> list[dict[str, str]] | None:
 def read_sources(text: str, place: str, asked: str = "") -> list[Source]:
     """Every value in a text. `asked` is what the tool was asked for, which labels its result."""
     value = structured(text)
-    if value is None:
-        return list(_prose(text, place, asked))
     reader = _Records(place, scales_in(text))
-    reader.read(value, (), (asked,) if asked else (), "")
-    return reader.sources
+    if value is None:
+        reader.sources += _prose(text, place, asked)
+    else:
+        reader.read(value, (), (asked,) if asked else (), "")
+    ids = (
+        Source(Amount(digits, int(digits), is_name=True, caption="an id"), "field", place)
+        for digits in dict.fromkeys(_IN_AN_ID.findall(text))
+    )
+    return [*ids, *reader.sources]
 
 
 def asked_for(arguments: str) -> str:
@@ -143,7 +151,7 @@ class _Records:
         if amount is None:
             if isinstance(value, str) and (inner := structured(value)) is not None:
                 self.read(inner, (*path, ""), names, unit)
-            elif isinstance(value, str) and re.search(r"\d", value):
+            elif isinstance(value, str) and _DIGIT_FIRST.search(value):
                 self.sources += _prose(value, self.place, " ".join((*path, *names[-4:])))
             return []
         declare(amount, " ".join(path))
@@ -201,8 +209,10 @@ class _Records:
         columns: dict[Words, list[Source]] = defaultdict(list)
         for row in rows if len(rows) > 1 else ():
             for source in row:
-                source.series = columns[source.amount.field]
-                source.series.append(source)
+                columns[source.amount.field].append(source)
+        for column in columns.values():
+            for source in column if len(column) > 1 else ():
+                source.series = column
 
     def _count(self, size: int, path: tuple[str, ...], names: tuple[str, ...]) -> None:
         key = next(filter(None, path[::-1]), "items")
@@ -217,7 +227,7 @@ def _is_scalar(value: Any) -> bool:
 
 def _leaf(value: Any, key: str) -> Amount | None:
     """A number, or a text that is only an amount, such as "$12.50" or "4 kg"."""
-    if isinstance(value, str) and len(value) < _LONGEST_NAME and len(value.split()) <= 3:
+    if isinstance(value, str) and len(value) < _LONGEST_NAME and _FIGURE_FIRST.match(value):
         found = find_amounts(value.strip())
         if len(found) != 1 or found[0].start > 1:
             return None

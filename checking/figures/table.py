@@ -85,9 +85,9 @@ class Table:
         for word in () if amount.is_name else amount.label:
             self._by_word.add(word, source)
 
-    def latest(self, most: int, *origins: Origin) -> list[Source]:
-        found = (source for source in self.sources[: -most - 1 : -1] if not source.amount.is_name)
-        return [source for source in found if not origins or source.origin in origins]
+    def latest(self, most: int) -> list[Source]:
+        found = self.sources[: -most - 1 : -1]
+        return [s for s in found if not s.amount.is_name and s.origin not in ("open", "worked")]
 
     def with_digits(self, amount: Amount) -> dict[Source, None]:
         """The sources that it may be a rounding of, times some power of ten, the exact first."""
@@ -97,6 +97,11 @@ class Table:
         for bucket in range(_bucket(number - room), _bucket(number + room) + 1):
             found += self._by_size[bucket % _BUCKETS][:-_LATEST:-1]
         return dict.fromkeys(found)
+
+    def about(self, amount: Amount) -> list[Source]:
+        """The sources that fit a figure's own words, and those that fit its surroundings."""
+        own, wider = self.fitting(amount.label), self.fitting(amount.around)
+        return list(dict.fromkeys([*own[:2], *wider[:2], *own[2:], *wider[2:]]))
 
     def fitting(self, label: Words) -> list[Source]:
         """The sources whose labels share most with this one. A rare word counts for more."""

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 
 from thinkpause.checking.figures.amounts import Amount
 from thinkpause.checking.figures.table import Source
-from thinkpause.checking.figures.vocabulary import WORDS
+from thinkpause.checking.figures.vocabulary import CONSTANTS, WORDS
 
 _LARGEST_COUNT = 31
 _MOST_SERIES = 4
+_FEW = 5
 _LONGEST_SUM_SHOWN = 6
 _LONGEST_SERIES = 5000
 
@@ -35,7 +36,7 @@ class Term:
             kind = "" if is_key and not amount.field & WORDS["multipliers"] else "count"
         declared = source.scales[0] if source.scales and source.origin == "prose" else 1
         scale = amount.scale or (1 if kind in ("%", "count") else declared)
-        return cls(amount.number * scale, kind, amount.text, source=source)
+        return cls(amount.number * scale, kind, " ".join(amount.text.split()), source=source)
 
     def __str__(self) -> str:
         inner = (f"({part})" if part.parts else str(part) for part in self.parts)
@@ -43,7 +44,11 @@ class Term:
 
     @property
     def equation(self) -> str:
-        return f"{self} = {self.value:,.4g}%" if self.kind == "%" else f"{self} = {self.value:,.8g}"
+        return (
+            f"{self} = {self.value:,.4g}%"
+            if self.kind == "%"
+            else f"{self} = {round(self.value, 4):,.14g}"
+        )
 
     @property
     def sources(self) -> Iterator[Source]:
@@ -60,14 +65,20 @@ class Term:
 
     def is_apart(self, other: "Term") -> bool:
         """Whether neither is a part of the other, as in a + b − b."""
-        return other not in self.parts and self not in other.parts
+        return set(self.sources).isdisjoint(other.sources)
 
     def is_related(self, other: "Term") -> bool:
         """Two fields of unlike kinds are not combined unless the words say so."""
-        keys = [
-            t.source.amount.field for t in (self, other) if t.source and t.source.origin == "field"
-        ]
-        return len(keys) < 2 or keys[0] == keys[1] or bool({"money", "%"} & {self.kind, other.kind})
+        given = [t.source.amount for t in (self, other) if t.source and t.source.origin == "field"]
+        if len(given) < 2 or {"money", "%"} & {self.kind, other.kind}:
+            return True
+        return given[0].field == given[1].field or bool(given[0].label & given[1].label)
+
+
+def calendar_terms(stated: Amount) -> list[Term]:
+    """The numbers that the sentence's words stand for, such as 12 for "monthly"."""
+    sizes = (size for size, cues in CONSTANTS.items() if cues & stated.cues)
+    return [Term(size, "count", str(size)) for size in sizes]
 
 
 @dataclass
@@ -116,6 +127,7 @@ class Totals:
             every = [s for s in series if named <= s.amount.label]
             some = [s for s in series if named & s.amount.label]
             others = [s for s in series if not named & s.amount.label]
-            groups = (every, some, series, *holders.values(), others)
+            starts = [series[:size] for size in range(2, len(series)) if len(series) <= _FEW]
+            groups = (every, some, series, *holders.values(), others, *starts)
             for group in dict.fromkeys(map(tuple, groups)):
                 self.add(group)

@@ -19,6 +19,7 @@ CURRENCIES = _spellings("currencies")
 MONEY = frozenset(CURRENCIES.values())
 WORDS = {name: frozenset(line.split()) for name, line in _TABLE["words"].items()}
 DERIVATIONS = {name: frozenset(line.split()) for name, line in _TABLE["derivations"].items()}
+CONSTANTS = {int(size): frozenset(line.split()) for size, line in _TABLE["constants"].items()}
 MONTHS: list[str] = _TABLE["words"]["months"].split()
 
 _SYNONYMS = _spellings("synonyms")

@@ -5,6 +5,8 @@ from autogen_core.tools import FunctionTool
 from runs import kinds, text_of
 
 from thinkpause import InputError, Orchestrator, ScriptedClient, Solver, ToolError
+from thinkpause.agents.solver.toolbox import Toolbox
+from thinkpause.events import Action
 
 
 async def run(replies, tools=None, **options):
@@ -123,3 +125,14 @@ async def test_bad_tools_are_refused_by_name():
         await run([], [add, add])
     with pytest.raises(InputError, match="can't use"):
         await run([], [lambda untyped: 1])
+
+
+@pytest.mark.parametrize(("longest", "seen"), [(20, "a" * 20 + " [clipped"), (5000, "a" * 5000)])
+async def test_how_much_of_a_result_the_solver_sees_is_a_setting(longest, seen):
+    def shout(text: str) -> str:
+        return text * 5000
+
+    toolbox = Toolbox([shout], longest_observation=longest)
+    fields = await toolbox.observe(Action(tool="shout", arguments="a"), [])
+    assert fields["observation"].startswith(seen)
+    assert fields.get("full_observation", fields["observation"]) == "a" * 5000

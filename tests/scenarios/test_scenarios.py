@@ -21,7 +21,7 @@ EXPECTED = {
     "disagreement": ("Final Answer: 3/4", "0.75"),
     "operations_mode": ("3x + 5 = 7", "x = 3"),
     "two_hop": ("(1 of 1) The town was founded in 1642.", "229"),
-    "sales_analysis": ("ungrounded in step 5", "Sales grew by 15%"),
+    "sales_analysis": ("ungrounded in step 3", "15%"),
     "edited_thought": ("No answer (loop)", "lantern"),
 }
 
