@@ -1,15 +1,23 @@
 """Keeps the symbolic checker level with the standing steps."""
 
 import asyncio
+import json
 from collections.abc import Callable, Iterator, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import Any
 
 from thinkpause.checking.checker import Checker
-from thinkpause.events import Operation, Step
+from thinkpause.events import Action, Operation, Step
 from thinkpause.figures import Figure
 from thinkpause.findings import LedgerEntry, StepReport
+
+
+def _with_names(action: Action) -> str:
+    """A call as text. Among several arguments, the trace needs the names to tell an amount."""
+    if isinstance(action.arguments, str) or len(action.arguments) < 2:
+        return str(action)
+    return f"{action.tool}[{json.dumps(action.arguments, ensure_ascii=False)}]"
 
 
 class RunChecker:
@@ -89,7 +97,7 @@ class RunChecker:
             return self._operation_report(step, step.operation)
         return checker.add(
             step.text,
-            action=str(step.action) if step.action else None,
+            action=_with_names(step.action) if step.action else None,
             observation=None if step.failure else step.full_observation or step.observation,
             final=step.answer is not None,
         )

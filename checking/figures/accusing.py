@@ -4,32 +4,73 @@ Only a figure that is about what the sources hold is accused.
 """
 
 import math
+import re
 from collections.abc import Sequence
 
 from thinkpause.checking.figures import matching
-from thinkpause.checking.figures.amounts import Amount
+from thinkpause.checking.figures.amounts import SMALL, Amount
 from thinkpause.checking.figures.directions import direction
-from thinkpause.checking.figures.table import Source
-from thinkpause.checking.figures.vocabulary import DERIVATIONS, WORDS, periods, words
+from thinkpause.checking.figures.statement import Doubt, Statement
+from thinkpause.checking.figures.table import RECENT, Source
+from thinkpause.checking.figures.vocabulary import LINKING, PLAIN, WORDS, Words, periods, words
 from thinkpause.checking.maths import units
 
-_CONSTANTS = frozenset({24, 30, 32, 52, 60, 100, 360, 365, 1000, 1024, 3600, 1e4, 1e6, 1e9})
-_SMALL = 12
+_UNREAD = re.compile(r"sqrt|√|∛|\b(?:log|ln|exp|sin|cos|tan)\b|\d!|[²³π]|\\(?:pi|sum|binom)")
 _NEAR = 1.5
-_LINKING = WORDS["linking"] | WORDS["hedges"]
-_PLAIN = _LINKING.union(*DERIVATIONS.values(), WORDS["up"], WORDS["down"]) - WORDS["measures"]
-"""Words that say nothing of what a figure measures."""
 
 
-def is_constant(amount: Amount) -> bool:
-    """A number that arithmetic uses with no need of a source."""
-    if amount.unit == "%":
-        return amount.number == 100
-    plain = not amount.kind and not amount.scale and amount.digit == 1
-    return plain and (amount.number <= _SMALL or amount.number in _CONSTANTS)
+def doubt_about(amount: Amount, text: Statement) -> Doubt:
+    """What to say of a figure that was neither matched nor derived."""
+    table, line = text.table, text.text[max(amount.sentence, amount.start - 200, 0) : amount.start]
+    if amount.supposed or table.has("pictures") or _UNREAD.search(line):
+        return Doubt("open")
+    if amount in text.doubts:
+        return text.doubts[amount]
+    if amount in text.results:
+        return _miscalculated(amount, text) if text.reporting else Doubt("open")
+    suspect = _Suspect(amount, table.about(amount), [*table.recent[-RECENT:], *table.latest(40)])
+    if not text.reporting:
+        if amount in text.operands or text.tool or "=" in line or "\\" in line.rstrip("\\"):
+            return Doubt("open")
+        if same := suspect.restated():
+            return Doubt("contradicted", str(same), "variable")
+        accused = False
+    elif amount in text.operands and not amount.kind and not amount.scale:
+        accused = suspect.is_operand()
+    elif text.tool and not amount.kind:
+        accused = suspect.is_argument()
+    else:
+        longest_list = max((count.amount.number for count in table.counts[-20:]), default=0)
+        accused = suspect.is_reported(amount in text.closest, longest_list)
+    if accused or _breaks_column(amount, text):
+        return Doubt("unsourced", str(suspect.nearest) if suspect.nearest else None)
+    return Doubt("open")
 
 
-class Suspect:
+def _miscalculated(amount: Amount, text: Statement) -> Doubt:
+    """A slip is near the true value. Further off, it is the expression that was misread."""
+    worked = text.results[amount]
+    sizes = (amount.value, amount.number, amount.number / (100 if amount.unit == "%" else 1))
+    gap, value = min((abs(abs(v) / size - 1), v) for v in worked.values for size in sizes)
+    if gap > 0.5 or (amount.digit == 1 and abs(abs(value) - amount.number) < 1):
+        return Doubt("open")
+    return Doubt("contradicted", f"{worked.quote(text.text)} = {value:,.6g}", "arithmetic")
+
+
+def _breaks_column(amount: Amount, text: Statement) -> bool:
+    """Whether it is the one cell of its column that has no source."""
+    if amount.column is None or amount.is_constant:
+        return False
+    above, below = text.beside(amount, 200)
+    others = (*above, *(cell for cell in below if not cell.is_total))
+    sources = [text.found.get(cell) for cell in others if cell.column == amount.column]
+    # With no tool, a column of given figures may well go on with one that was worked out.
+    origins = ["derived", "worked", *["field", "prose"] * (text.reporting or amount.is_total)]
+    is_traced = all(source and source.origin in origins for source in sources)
+    return is_traced and len(sources) > (amount not in text.closest)
+
+
+class _Suspect:
     """A figure with no source, among the sources that fit its words and the latest ones."""
 
     def __init__(self, amount: Amount, fitting: Sequence[Source], latest: Sequence[Source]) -> None:
@@ -50,38 +91,29 @@ class Suspect:
     def restated(self) -> Source | None:
         """With no tool: the source of the same quantity, said again in that source's own words."""
         amount = self.amount
-        own = amount.label - _LINKING
-        subject = {word for word in own - _PLAIN if len(word) > 2 or not word.isascii()}
-        if amount.bound or not subject or is_constant(amount):
+        own = amount.label - LINKING
+        subject = {word for word in own - PLAIN if len(word) > 2 or not word.isascii()}
+        if amount.bound or not subject or amount.is_constant:
             return None
-        for source in self.fitting:
-            given = source.amount
-            if source.briefed and amount.kind and amount.kind == given.kind:
-                shared = own & given.around
-                announced = amount.cues & _PLAIN - _LINKING - given.cues
-                if len(shared) >= max(2, len(own) / 2) and not announced:
-                    return source
-            is_pair = len(source.series) == 2 and all(
-                periods(s.amount.label) for s in source.series
-            )
-            if is_pair and amount.unit == "%" and direction(amount)[1] and subject <= given.around:
-                return source
-            same = own == given.label - _LINKING or (
-                source.origin == "field" and given.field <= own <= given.label
-            )
-            if (
-                same
-                and source in self.alike
-                and given.kind in ("", amount.kind)
-                and not amount.cues & WORDS["comparing"]
-            ):
-                return source
-        return None
+        return next((s for s in self.fitting if self._says_again(s, own, subject)), None)
+
+    def _says_again(self, source: Source, own: Words, subject: set[str]) -> bool:
+        amount, given = self.amount, source.amount
+        if source.briefed and amount.kind and amount.kind == given.kind:
+            announced = amount.cues & PLAIN - LINKING - given.cues
+            if len(own & given.around) >= max(2, len(own) / 2) and not announced:
+                return True
+        if amount.unit == "%" and direction(amount)[1] and len(source.series) == 2:
+            return subject <= given.around and all(periods(s.amount.label) for s in source.series)
+        if amount.cues & WORDS["comparing"] or given.kind not in ("", amount.kind):
+            return False
+        is_key = source.origin == "field" and given.field <= own <= given.label
+        return source in self.alike and (is_key or own == given.label - LINKING)
 
     def is_argument(self) -> bool:
         """Whether a value in a call is an amount, and not a limit or a page."""
         amount = self.amount
-        if amount.field & WORDS["settings"] or amount.number <= _SMALL:
+        if amount.field & WORDS["settings"] or amount.number <= SMALL:
             return False
         return bool(
             amount.field & WORDS["amounts"] or self.named or (self.near and amount.number > 100)
@@ -97,16 +129,16 @@ class Suspect:
         fields = [source.amount for source in named if source.origin == "field"]
         if amount.bound:
             return bool(fields) and all((a.value - amount.value) * amount.bound < 0 for a in fields)
-        said = amount.label - _LINKING - words(amount.unit)
-        if said <= _PLAIN or direction(amount)[0]:
-            said |= words(" ".join(amount.cues)) - _LINKING - words(amount.unit)
-        subject = said - _PLAIN
+        said = amount.label - LINKING - words(amount.unit)
+        if said <= PLAIN or direction(amount)[0]:
+            said |= words(" ".join(amount.cues)) - LINKING - words(amount.unit)
+        subject = said - PLAIN
         about = [source for source in self.fitting if source.amount.label & said]
         if amount.unit == "%":
             is_set = WORDS["conditions"].intersection(amount.lead[:2])
             if is_set and not any(source.amount.unit == "%" for source in named):
                 return False
-            derived = nearly_derived or amount.cues & _PLAIN - _LINKING
+            derived = nearly_derived or amount.cues & PLAIN - LINKING
             fits = (derived or s.amount.unit == "%" or s.amount.field & subject for s in about)
             return not subject or any(fits)
         if amount.kind:
@@ -118,7 +150,7 @@ class Suspect:
                     for s in self.alike
                 )
             )
-        if said and (is_constant(amount) or (amount.digit == 1 and amount.value <= longest_list)):
+        if said and (amount.is_constant or (amount.digit == 1 and amount.value <= longest_list)):
             # It may count something, which the trace can't do.
             return any(given.field <= amount.field <= given.label for given in fields)
         if units.unit_of(amount.unit) or amount.unit.startswith("°"):
@@ -128,7 +160,7 @@ class Suspect:
                 if s.origin in ("field", "prose")
             )
         # One word in common is enough only beside a figure that it may be a slip for.
-        own = (amount.field or amount.label) - _PLAIN
+        own = (amount.field or amount.label) - PLAIN
         hinted = [source for source in self.alike if source.amount.label & own]
         is_slip = hinted and (nearly_derived or any(source in self.near for source in hinted))
         return bool(named or is_slip or not (subject or amount.unit))
@@ -136,7 +168,7 @@ class Suspect:
     def _is_named(self, source: Source) -> bool:
         """Whether the figure's own clause says what this source measures."""
         amount, given = self.amount, source.amount
-        shared = (given.field & (amount.field or amount.label)) - _PLAIN
+        shared = (given.field & (amount.field or amount.label)) - PLAIN
         if source.origin == "prose":
             return len(shared) >= 2
         return bool(shared) or bool(given.field and given.field == amount.field)

@@ -17,6 +17,9 @@ from thinkpause.checking.figures.vocabulary import (
 )
 from thinkpause.checking.maths.units import unit_of
 
+SMALL = 12
+_ROUND = frozenset({24, 30, 32, 52, 60, 100, 360, 365, 1000, 1024, 3600, 1e4, 1e6, 1e9})
+
 
 @dataclass(slots=True, eq=False)
 class Amount:
@@ -67,6 +70,19 @@ class Amount:
     @property
     def kind(self) -> str:
         return "money" if self.unit in MONEY else "%" if self.unit == "%" else ""
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether arithmetic may use it with no need of a source."""
+        if self.unit == "%":
+            return self.number == 100
+        plain = not self.kind and not self.scale and self.digit == 1
+        return plain and (self.number <= SMALL or self.number in _ROUND)
+
+    @property
+    def is_total(self) -> bool:
+        """Whether it stands in a table's row of totals."""
+        return bool(self.column and self.label & WORDS["totals"] - self.field)
 
     @property
     def hedged(self) -> bool:
@@ -136,6 +152,11 @@ _BEFORE = re.compile(r"([A-Za-z]+)\.?(?: in| with| is)?[ :*#\"']{1,6}$")
 _LONGEST_NUMBER = 40
 
 
+def is_ordinary(number: float) -> bool:
+    """Whether it is of a size that sums and ratios of floats can hold."""
+    return not number or 1e-30 < abs(number) < 1e30
+
+
 def find_amounts(text: str) -> list[Amount]:
     """The amounts of a text in order, as yet without their labels."""
     found = list(_amounts(text))
@@ -163,6 +184,8 @@ def _amounts(text: str) -> Iterator[Amount]:
         mantissa, _, exponent = digits.lower().partition("e")
         places = len(mantissa.partition(".")[2])
         amount = Amount(match[0], float(digits), match.start(), match.end())
+        if not is_ordinary(amount.number):
+            continue
         amount.digit = math.pow(10, int(exponent or 0) - places)
         amount.negative = bool(match["minus"] or match["inner"])
         if places == 3 and 1 <= amount.number < 1000:

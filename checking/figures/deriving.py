@@ -98,9 +98,9 @@ class Search:
 
     def __init__(self, stated: Amount, terms: Sequence[Term], totals: Totals) -> None:
         self.stated, self.totals = stated, totals
-        distinct: dict[tuple[float, str], Term] = {}
+        distinct: dict[float, Term] = {}
         for term in (*terms[:4], *totals.sums[:4], *terms[4:]):
-            distinct.setdefault((term.value, term.kind), term)
+            distinct.setdefault(term.value, term)
         self.terms = list(distinct.values())
         self.factors = self._factors()
         self.chance = 0.0
@@ -118,7 +118,7 @@ class Search:
         said, changes = stated.cues | stated.label, direction(stated)[0]
         ways = [way for name, way in _WAYS.items() if said & DERIVATIONS[name]]
         is_announced = bool(ways)
-        ready = totals.sums if _sums in ways else totals.sums[:2]
+        ready = totals.sums if _sums in ways else []
         if stated.around & DERIVATIONS["middle"]:
             ready = [*totals.middles, *ready]
         if stated.unit == "%":
@@ -132,7 +132,10 @@ class Search:
         found = self._run(ready, _ANNOUNCED) or self._run(self._pairs(self.terms, ways), allowed)
         closest = self.closest
         if not found and not wary:
-            found = self._run(self._pairs(self.terms[:14], rest, related=True), _UNANNOUNCED)
+            found = self._run(totals.sums[:2], _ANNOUNCED)
+            found = found or self._run(
+                self._pairs(self.terms[:14], rest, related=True), _UNANNOUNCED
+            )
             found = found or self._run(self._counted(), _TWO_STEPS)
             found = found or self._run(self._two_steps() if is_announced else (), _TWO_STEPS)
         self.closest = closest
@@ -142,11 +145,12 @@ class Search:
         self, terms: Sequence[Term], ways: Iterable[_Way], *, related: bool = False
     ) -> Iterator[Term]:
         ways = list(dict.fromkeys(ways))
-        for at, later in enumerate(terms):
-            for earlier in terms[:at]:
-                if not related or earlier.is_related(later):
-                    for way in ways:
-                        yield from way(earlier, later, self.stated)
+        pairs = [(earlier, later) for at, later in enumerate(terms) for earlier in terms[:at]]
+        pairs.sort(key=lambda pair: -pair[0].kinship(pair[1], self.stated) if ways else 0)
+        for earlier, later in pairs:
+            if not related or earlier.is_related(later):
+                for way in ways:
+                    yield from way(earlier, later, self.stated)
 
     def _counted(self) -> Iterator[Term]:
         """A part of a ready total, a gap for each of several, or an amount in proportion."""

@@ -1,11 +1,12 @@
 """Changes that are stated with the wrong direction, or as a share of the wrong base."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise, permutations
 
 from thinkpause.checking.figures.amounts import Amount
 from thinkpause.checking.figures.matching import is_close
-from thinkpause.checking.figures.table import Source, Table
+from thinkpause.checking.figures.statement import Statement
+from thinkpause.checking.figures.table import Source
 from thinkpause.checking.figures.vocabulary import WORDS, periods
 
 _Pair = tuple[Amount, Amount]
@@ -27,11 +28,9 @@ def _sign(said: Sequence[str], up: str = "up", down: str = "down") -> int:
     return next(filter(None, ((w in WORDS[up]) - (w in WORDS[down]) for w in said)), 0)
 
 
-def misdirected(
-    amounts: Sequence[Amount], found: Mapping[Amount, Source], table: Table
-) -> Iterator[tuple[Amount, str]]:
+def misdirected(text: Statement) -> Iterator[tuple[Amount, str]]:
     """Each such figure of a text, with what it contradicts."""
-    amounts = [a for a in amounts if not a.negative and not a.supposed]
+    amounts, found = [a for a in text.amounts if not a.negative and not a.supposed], text.found
     journeys: dict[int, list[_Pair]] = {}
     for before, after in pairwise(amounts):
         spoken = before.lead[:1] == ("from",) and after.lead[:1] == ("to",)
@@ -47,7 +46,7 @@ def misdirected(
         (sign, is_change), source = direction(amount), found[amount]
         if not is_change:
             continue
-        fitting = table.about(amount)
+        fitting = text.table.about(amount)
         if source.origin in ("field", "prose"):
             told = [source] * bool(source.amount.around & amount.around - WORDS["linking"])
             same = [s for s in (*fitting, *told) if s.amount.number == source.amount.number]

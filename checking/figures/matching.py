@@ -1,11 +1,11 @@
 """Whether a stated figure restates a source, and whether it keeps that source's meaning."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from thinkpause.checking.figures.amounts import Amount
 from thinkpause.checking.figures.table import Source
-from thinkpause.checking.figures.vocabulary import WORDS, periods
+from thinkpause.checking.figures.vocabulary import LINKING, PLAIN, periods
 from thinkpause.checking.maths import units
 
 POWERS = (1e3, 1e6, 1e9)
@@ -45,33 +45,36 @@ def restates(stated: Amount, source: Source, scales: Sequence[float], *, bare: b
     shift = math.log10(stated.number / given.number) if given.number else 0.5
     if abs(shift - round(shift)) > (0.08 if stated.number >= 3 * stated.digit else 0.31):
         return False
-    if not is_comparable(stated, source) or (
-        stated.kind == given.kind != "" and stated.unit != given.unit
-    ):
+    is_other_currency = stated.kind == given.kind != "" and stated.unit != given.unit
+    if is_other_currency or not is_comparable(stated, source):
         return False
+    worked = source.origin in ("worked", "derived", "open")
     # A rounding to few digits fits too much, so it needs a word in common.
-    unlabelled = (
-        source.origin in ("field", "prose") and stated.around and not given.label & stated.around
-    )
-    if unlabelled and abs(shift - round(shift)) > 1e-9 and digits(stated) < 2.5:
+    is_rough = abs(shift - round(shift)) > 1e-9 and digits(stated) < 2.5
+    if is_rough and not worked and stated.around - PLAIN and not given.label & stated.around:
         return False
-    factors = [given.scale or 1]
-    if given.scale is None and given.unit != "%":
-        factors += [*source.scales, *scales]
-        if source.origin == "prose" and not source.scales and digits(stated) > 2:
-            factors += POWERS
-        if stated.kind == "money" and stated.digit == 0.01 and given.digit == 1:
-            factors += [0.01] * (source.origin == "field")
+    if given.number == stated.other or given.other == stated.number:
+        return True
+    factors = [given.scale or 1, *_open_scales(stated, source, scales)]
     if bare and stated.scale is None:
         factors.append(1)
-    if stated.unit == "%" and not given.kind and (given.number < 1 or source.origin != "prose"):
-        factors += [100] * ((given.number < 10 and given.digit < 1) or source.origin == "worked")
-    if given.unit == "%" and not stated.kind:
-        factors.append(0.01)
-    worked = source.origin in ("worked", "derived", "open")
-    if (stated.other and stated.other == given.number) or given.other == stated.number:
-        return True
     return any(is_close(stated, given.number * factor, worked=worked) for factor in factors)
+
+
+def _open_scales(stated: Amount, source: Source, declared: Sequence[float]) -> Iterator[float]:
+    """The scales that a source may be in where it doesn't say, a share and cents among them."""
+    given = source.amount
+    if given.unit == "%":
+        yield from [0.01] * (not stated.kind)
+    elif stated.unit == "%":
+        is_share = given.digit < 1 and given.number < (1 if source.origin == "prose" else 10)
+        yield from [100] * (is_share or source.origin == "worked")
+    elif given.scale is None:
+        yield from (*source.scales, *declared)
+        if source.origin == "prose" and not source.scales and digits(stated) > 2:
+            yield from POWERS
+        if source.origin == "field" and stated.kind and (stated.digit, given.digit) == (0.01, 1):
+            yield 0.01
 
 
 def in_unit_of(stated: Amount, source: Source) -> list[float]:
@@ -113,7 +116,7 @@ def _is_meant(stated: Amount, source: Source, match: Source) -> bool:
     if other.number == own.number or not is_comparable(stated, source):
         return False
     if match.origin == "derived":
-        return other.label == stated.field - WORDS["linking"] and bool(unnamed & stated.taken)
+        return other.label == stated.field - LINKING and bool(unnamed & stated.taken)
     if match.origin == "field":
         is_key = bool(other.field) and other.field <= stated.label and (other.kind or not own.kind)
         is_said = stated.field & (other.field - own.field) or named - other.field

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from thinkpause.checking import limits
 from thinkpause.checking.checker import Check, check
@@ -11,11 +11,14 @@ from thinkpause.checking.figures.sources import asked_for
 from thinkpause.checking.figures.trace import Trace
 from thinkpause.checking.formulas import FormulaFile
 from thinkpause.checking.reader.reply_text import masked
+from thinkpause.checking.rules.gate import of_figure
 from thinkpause.checking.steps import step_spans
 from thinkpause.errors import InputError
-from thinkpause.findings import CheckResult, Unjudged
+from thinkpause.figures import Figure
+from thinkpause.findings import CheckResult, Finding, Unjudged
 from thinkpause.messages import Message, ToolCall, read_messages
 
+_Placed = TypeVar("_Placed", Finding, Figure)
 _MATHS = re.compile(r"[\d=<>≈≤≥\\]")
 _TURNS, _EDGE = 16, 4000
 """Messages and characters from each end of a conversation that are the checker's background."""
@@ -100,7 +103,7 @@ def _joined(working: CheckResult, traced: Traced | None) -> CheckResult:
     findings = [finding for finding in working.findings if finding.span not in blind]
     spans = [finding.span for finding in findings if finding.severity == "error"]
     findings += [
-        finding
+        of_figure(finding)
         for finding in traced.findings
         if not any(start < finding.span[1] and finding.span[0] < end for start, end in spans)
     ]
@@ -152,26 +155,15 @@ def _working(
         checks=checks,
         formulas=formulas,
     )
-    findings = [
-        finding.model_copy(
-            update={
-                "step": reply.index,
-                "span": tuple(spans[finding.step][0] + at for at in finding.span),
-                "patch": None,
-            }
-        )
-        for finding in result.findings
-    ]
-    figures = [
-        figure.model_copy(
-            update={
-                "step": reply.index,
-                "span": tuple(spans[figure.step][0] + at for at in figure.span),
-            }
-        )
-        for figure in result.figures
-    ]
-    unjudged = [claim.model_copy(update={"step": reply.index}) for claim in result.unjudged]
+
+    def placed(part: _Placed, **changes: None) -> _Placed:
+        span = tuple(spans[part.step][0] + at for at in part.span)
+        return part.model_copy(update={"step": reply.index, "span": span, **changes})
+
     return result.model_copy(
-        update={"findings": tuple(findings), "unjudged": tuple(unjudged), "figures": tuple(figures)}
+        update={
+            "findings": tuple(placed(finding, patch=None) for finding in result.findings),
+            "figures": tuple(map(placed, result.figures)),
+            "unjudged": tuple(u.model_copy(update={"step": reply.index}) for u in result.unjudged),
+        }
     )

@@ -19,8 +19,9 @@ _SAID = re.compile(
     r"(?: [a-z]{2,4}|[:*]{1,3}|[是为]) ?\\?[$€£¥]?(\d[\d,.]*\d)",
     re.IGNORECASE,
 )
-_MATHS = re.compile(r"[=^\\]|\d ?[-+*/×÷] ?[$(]?\d")
-_CALL = re.compile(r"\s*([\w.-]*)\s*[\[(]?(.*?)[\])]?\s*", re.DOTALL)
+_MATHS = re.compile(r"[=^\\{]|;$|\d ?[-+*/×÷] ?[$(]?\d")
+_NO_MATHS = re.compile(r"\b\w{1,40}=|\d{4}-\d\d(?:-\d\d)?")
+"""A keyword argument or a date."""
 _LONGEST_BACKGROUND = 50_000
 _LONGEST_TABLE = 30
 
@@ -61,7 +62,7 @@ class SolutionTrace:
         self.journal.append(self._steps, step)
         if observation:
             self.journal.append(self._observed, None)
-            if not _MATHS.search(re.sub(r"\w+=|\d{4}-\d\d(?:-\d\d)?", "", action or "")):
+            if not _MATHS.search(_NO_MATHS.sub("", action or "")):
                 self.journal.append(self._looked_up, None)
         return Traced.joined(traced)
 
@@ -103,5 +104,5 @@ class SolutionTrace:
 
 def _parts(action: str) -> tuple[str, str]:
     """The tool and its arguments."""
-    call = _CALL.fullmatch(action)
-    return (call[1], call[2]) if call else ("", action)
+    tool, bracket, arguments = action.partition("[")
+    return (tool.strip(), arguments.removesuffix("]")) if bracket else ("", action)

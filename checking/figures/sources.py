@@ -3,7 +3,6 @@
 import ast
 import csv
 import json
-import math
 import re
 import warnings
 from collections import defaultdict
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from thinkpause.checking.figures.amounts import Amount, find_amounts
+from thinkpause.checking.figures.amounts import Amount, find_amounts, is_ordinary
 from thinkpause.checking.figures.labels import caption, declare, read_amounts
 from thinkpause.checking.figures.table import Source
 from thinkpause.checking.figures.vocabulary import CURRENCIES, SCALES, WORDS, Words, tokens, words
@@ -79,7 +78,7 @@ def read_sources(text: str, place: str, asked: str = "") -> list[Source]:
         reader.read(value, (), (asked,) if asked else (), "")
     ids = (
         Source(Amount(digits, int(digits), is_name=True, caption="an id"), "field", place)
-        for digits in dict.fromkeys(_IN_AN_ID.findall(text))
+        for digits in dict.fromkeys(_IN_AN_ID.findall(f"{asked} {text}"))
     )
     return [*ids, *reader.sources]
 
@@ -233,7 +232,7 @@ def _leaf(value: Any, key: str) -> Amount | None:
             return None
         amount = found[0]
         amount.is_name = amount.is_name and not (value.isdigit() and value[0] != "0")
-    elif type(value) in (int, float) and abs(value) < 1e30 and math.isfinite(value):
+    elif type(value) in (int, float) and is_ordinary(value):
         text = f"{value:.12g}" if isinstance(value, float) else str(value)
         places = len(text.partition(".")[2])
         amount = Amount(text, abs(float(value)), digit=10.0**-places, negative=value < 0)

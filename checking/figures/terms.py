@@ -2,10 +2,11 @@
 
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from thinkpause.checking.figures.amounts import Amount
-from thinkpause.checking.figures.table import Source
+from thinkpause.checking.figures.statement import Statement
+from thinkpause.checking.figures.table import RECENT, Source
 from thinkpause.checking.figures.vocabulary import CONSTANTS, WORDS
 
 _LARGEST_COUNT = 31
@@ -24,6 +25,8 @@ class Term:
     """Its text, with `{}` for each part."""
     parts: tuple["Term", ...] = ()
     source: Source | None = None
+    at_hand: bool = False
+    """Whether the same text states it."""
 
     @classmethod
     def of(cls, source: Source) -> "Term":
@@ -67,18 +70,24 @@ class Term:
         """Whether neither is a part of the other, as in a + b − b."""
         return set(self.sources).isdisjoint(other.sources)
 
+    def kinship(self, other: "Term", stated: Amount) -> int:
+        """How well the two go together: in the figure's own sentence, or under one of its names."""
+        if self.source is None or other.source is None:
+            return int(stated.unit == "%")
+        a, b = self.source.amount, other.source.amount
+        if self.at_hand and other.at_hand:
+            return 2 + (a.sentence == b.sentence == stated.sentence)
+        names = (a.label - a.field) & (b.label - b.field)
+        if names & stated.label:
+            return 2
+        return int(bool(names & stated.around) or self.source.origin != "field")
+
     def is_related(self, other: "Term") -> bool:
         """Two fields of unlike kinds are not combined unless the words say so."""
         given = [t.source.amount for t in (self, other) if t.source and t.source.origin == "field"]
         if len(given) < 2 or {"money", "%"} & {self.kind, other.kind}:
             return True
         return given[0].field == given[1].field or bool(given[0].label & given[1].label)
-
-
-def calendar_terms(stated: Amount) -> list[Term]:
-    """The numbers that the sentence's words stand for, such as 12 for "monthly"."""
-    sizes = (size for size, cues in CONSTANTS.items() if cues & stated.cues)
-    return [Term(size, "count", str(size)) for size in sizes]
 
 
 @dataclass
@@ -131,3 +140,31 @@ class Totals:
             groups = (every, some, series, *holders.values(), others, *starts)
             for group in dict.fromkeys(map(tuple, groups)):
                 self.add(group)
+
+
+def operands_for(amount: Amount, text: Statement) -> tuple[list[Term], Totals]:
+    """What a figure may be made from, likeliest first: what stands by it, then what fits it."""
+    table, at = text.table, text.at
+    before, after = ([a for a in side if a in text.found] for side in text.beside(amount, 30))
+    close = [*before[:8], *after[:8]]
+    close.sort(key=lambda a: (a.sentence != amount.sentence, abs(at[a] - at[amount] + 0.4)))
+    stated, theirs = [*map(text.as_operand, close)], [text.found[each] for each in close]
+    fitting = [source for source in table.about(amount) if source.origin != "open"]
+    siblings = [
+        s for source in fitting[:2] if len(source.series) <= _FEW + 1 for s in source.series
+    ]
+    recent, latest = table.recent[: -RECENT - 1 : -1], table.latest(12)
+    sources = [*stated, *fitting[:4], *recent[:4], *table.counts[:-5:-1]]
+    sources += [*siblings, *theirs, *recent[4:], *fitting[4:14], *latest]
+    terms = [
+        replace(Term.of(source), at_hand=source in stated)
+        for source in sources
+        if source.amount.number not in (0, 1, amount.number)
+        if not (source.amount.is_name and source.amount.number >= 1900)
+    ]
+    terms[6:6] = (Term(n, "count", str(n)) for n, cues in CONSTANTS.items() if cues & amount.cues)
+    totals = Totals()
+    for side in (before, after):
+        totals.add_runs(amount, [text.as_operand(a) for a in side if a not in text.operands])
+    totals.add_series(amount, [*fitting, *theirs, *latest])
+    return terms, totals

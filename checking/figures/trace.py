@@ -4,14 +4,19 @@ import re
 from collections.abc import Sequence
 
 from thinkpause.checking.figures.labels import read_amounts
-from thinkpause.checking.figures.reply import Reply, Traced
+from thinkpause.checking.figures.reply import Traced, traced
 from thinkpause.checking.figures.sources import fields, read_sources, scales_in
+from thinkpause.checking.figures.statement import Statement
 from thinkpause.checking.figures.table import RECENT, Source, Table
 from thinkpause.checking.figures.vocabulary import periods, words
 from thinkpause.checking.figures.written import written_arithmetic
 from thinkpause.checking.journal import Journal
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]*`", re.DOTALL)
+
+
+def _without_code(text: str) -> str:
+    return _CODE.sub(lambda code: " " * len(code[0]), text)
 
 
 class Trace:
@@ -37,11 +42,12 @@ class Trace:
     def observe(self, text: str, place: str, asked: str = "", question: str = "") -> None:
         """Take in a tool's result. A bare number is labelled by the question that it serves."""
         sources = read_sources(text, place, asked)
-        if len(sources) == 1 and not sources[0].amount.field:
-            amount = sources[0].amount
+        values = [source for source in sources if not source.amount.is_name]
+        if len(values) == 1 and not values[0].amount.field:
+            amount = values[0].amount
             amount.field = words(question[:400]) | words(asked)
             amount.label |= amount.field
-            self._recall(sources)
+            self._recall(values)
         for source in sources:
             self.table.add(source)
         if text.strip():
@@ -49,6 +55,7 @@ class Trace:
 
     def record(self, text: str, place: str) -> None:
         """Take in a step whose working others have judged. Its results keep their names."""
+        text = _without_code(text)
         amounts = read_amounts(text)
         operands = {
             each for worked in written_arithmetic(text, amounts) for each in worked.operands
@@ -70,9 +77,9 @@ class Trace:
 
         Where it is not `reporting` what tools returned, only a restated figure is accused.
         """
-        text = _CODE.sub(lambda code: " " * len(code[0]), above + text)
-        reply = Reply(self.table, step, text, read_amounts(text), reporting=reporting)
-        return reply.traced(len(above))
+        text = _without_code(above + text)
+        statement = Statement(self.table, text, read_amounts(text), None, reporting)
+        return traced(statement, step, len(above))
 
     def call(self, step: int, tool: str, arguments: str) -> Traced:
         """Trace the amounts and the arithmetic in a call's arguments."""
@@ -84,7 +91,7 @@ class Trace:
                 amount.field, amount.label, amount.is_name = field.field, field.field, field.is_name
                 amount.scale, amount.unit = field.scale, field.unit
                 amount.around, amount.cues = field.label | words(tool), frozenset(["total"])
-        return Reply(self.table, step, arguments, amounts, tool=tool).traced()
+        return traced(Statement(self.table, arguments, amounts, tool, reporting=True), step)
 
     def _recall(self, sources: Sequence[Source]) -> None:
         for source in sources:

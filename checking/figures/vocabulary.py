@@ -21,6 +21,9 @@ WORDS = {name: frozenset(line.split()) for name, line in _TABLE["words"].items()
 DERIVATIONS = {name: frozenset(line.split()) for name, line in _TABLE["derivations"].items()}
 CONSTANTS = {int(size): frozenset(line.split()) for size, line in _TABLE["constants"].items()}
 MONTHS: list[str] = _TABLE["words"]["months"].split()
+LINKING = WORDS["linking"] | WORDS["hedges"]
+PLAIN = LINKING.union(*DERIVATIONS.values(), WORDS["up"], WORDS["down"]) - WORDS["measures"]
+"""Words that say nothing of what a figure measures."""
 
 _SYNONYMS = _spellings("synonyms")
 _TOKEN = re.compile(r"\d{4}-\d\d(?:-\d\d)?|[^\W_\u4e00-\u9fff]+|[\u4e00-\u9fff]+|[~≈<>≤≥]")

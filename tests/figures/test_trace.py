@@ -121,40 +121,9 @@ def test_the_checker_gets_the_conversation_and_its_spans_are_within_the_message(
     assert (finding.step, text[slice(*finding.span)], finding.patch) == (1, "16", None)
 
 
-PIECES = [
-    *[
-        "0",
-        "1",
-        "12",
-        "3.5",
-        "1,200",
-        "1e99",
-        ".5",
-        "2024",
-        "2024-13",
-        "$",
-        "€",
-        "%",
-        "-",
-        "+",
-        "*",
-        "/",
-        "^",
-        "=",
-        "(",
-        ")",
-        "{",
-        "}",
-        "[",
-        "]",
-        "|",
-        '"',
-        ":",
-        ",",
-        ".",
-    ]
-]
-PIECES += [" ", "\n", "\\frac", "million", "total", "rose", "from", "to", "km", "cagr", "Q1", "万"]
+SIGNS = r"""0 1 12 3.5 1,200 1e99 .5 2024 2024-13 $ € % - + * / ^ = ( ) { } [ ] | " : , . \frac
+million total rose from to km cagr Q1 万"""
+PIECES = [*SIGNS.split(), " ", "\n"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=40).flatmap(
     lambda pieces: st.sampled_from(["".join(pieces), " ".join(pieces)])
 )
