@@ -4,7 +4,7 @@ import pytest
 from mock_endpoint import Say
 from runs import PROBLEM, events, text_of
 
-from thinkpause import InputError, Orchestrator, ScriptedClient, Solver, open_model
+from thinkpause import InputError, Orchestrator, ScriptedClient, Solver, Verifier, open_model
 
 
 def call(arguments, name="calculate"):
@@ -17,7 +17,9 @@ async def test_native_calls(endpoint, arguments, stream):
     extra = {"tool_calls": [call(arguments), call("{}", "solve")], "reasoning_content": "Hmm, 1=2"}
     server = endpoint([Say("I will multiply.", "tool_calls", extra=extra), "Final Answer: 78"])
     solver = Solver(open_model("m", base_url=server.url), protocol="tools")
-    result = await Orchestrator(solver=solver, stream=stream).run(task=PROBLEM)
+    result = await Orchestrator(solver=solver, verifiers=[Verifier()], stream=stream).run(
+        task=PROBLEM
+    )
     assert result.answer == "78"
     first, second = server.requests
     assert first["tools"][0]["function"]["name"] == "calculate"
@@ -38,7 +40,7 @@ async def test_json_actions_use_constrained_decoding(endpoint):
         ]
     )
     solver = Solver(open_model("m", base_url=server.url), protocol="json")
-    result = await Orchestrator(solver=solver).run(task=PROBLEM)
+    result = await Orchestrator(solver=solver, verifiers=[Verifier()]).run(task=PROBLEM)
     assert (result.steps[0].observation, result.answer) == ("78", "78")
     assert [told.kind for told in events(result, "feedback")] == ["format", "hint"]
     assert server.requests[0]["response_format"]["type"] == "json_schema"

@@ -10,7 +10,7 @@ from autogen_core.models import RequestUsage
 from mock_endpoint import Raw, Say
 from runs import solve
 
-from thinkpause import Orchestrator, ScriptedClient, open_model, read_trace
+from thinkpause import Orchestrator, ScriptedClient, Verifier, open_model, read_trace
 from thinkpause.models import refusals
 from thinkpause.models.base import Reply
 
@@ -26,7 +26,7 @@ def scripted(reply):
 
 
 async def run(server, problem="Find it.", **options):
-    team = Orchestrator(open_model("m", base_url=server.url), **options)
+    team = Orchestrator(open_model("m", base_url=server.url), [Verifier()], **options)
     result = await team.run(task=problem)
     await team.close()
     return result

@@ -16,7 +16,7 @@ from gguf import GGUFReader
 from huggingface_hub.utils._xet_progress_reporting import XetDownloadProgressReporter
 from safetensors.numpy import save_file
 
-from thinkpause import InputError, ModelError, Orchestrator, open_model
+from thinkpause import InputError, ModelError, Orchestrator, Verifier, open_model
 from thinkpause.models import catalogue, convert, embedded, engine, progress, weights
 from thinkpause.models.completion import Completion
 
@@ -265,7 +265,7 @@ async def test_the_real_engine():
     start = AssistantMessage(content="The city that you mean is", source="solver")
     assert (await client.create([question, start])).content.startswith(start.content)
 
-    team = Orchestrator(client, max_steps=4)
+    team = Orchestrator(client, [Verifier()], max_steps=4)
     result = await team.run(task="What is 13 * 6?", opening="13 * 6 = 76")
     assert (result.steps[0].text, result.steps[0].author) == ("13 * 6 = 78", "patch")
     call = next(event for event in result.events if event.type == "call")

@@ -13,7 +13,7 @@ from autogen_core.models import AssistantMessage, UserMessage
 from pydantic import BaseModel
 from runs import events
 
-from thinkpause import ModelError, Orchestrator, Solver, open_model
+from thinkpause import ModelError, Orchestrator, Solver, Verifier, open_model
 from thinkpause.errors import ContextLengthError
 from thinkpause.models import weights
 
@@ -105,7 +105,9 @@ async def test_a_reply_without_end_is_stopped(url, monkeypatch):
 @pytest.mark.parametrize("protocol", ["text", "tools", "json"])
 async def test_a_run_goes_on_from_a_patch(client, protocol):
     solver = Solver(client, protocol=protocol, tools=None if protocol == "tools" else ())
-    team = Orchestrator(solver=solver, prefill=True, ladder=("patch",), max_steps=2)
+    team = Orchestrator(
+        solver=solver, verifiers=[Verifier()], prefill=True, ladder=("patch",), max_steps=2
+    )
     slip = '{"thought": "13 * 6 = 76"}' if protocol == "json" else "13 * 6 = 76"
     result = await team.run(task="What is 13 * 6?", opening=slip)
     assert (result.steps[0].text, result.warnings) == ("13 * 6 = 78", [])
