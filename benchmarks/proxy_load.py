@@ -34,7 +34,7 @@ def upstream(request: dict) -> str:
     n = int(re.findall(r"\d+", question)[0])
     if question.startswith("List"):
         return "\n".join(f"Hall {k} has {k} * 17 = {k * 17} seats." for k in range(1000, 1000 + n))
-    return working(n, 0 if later else n % 2)
+    return working(n, 0 if later else n % 2 * 20)
 
 
 async def ask(client: openai.AsyncOpenAI, question: int | str) -> tuple[str | None, float]:
