@@ -19,7 +19,7 @@ _WINDOW = 0.35
 """A random figure lies this far either side of the stated one."""
 _ANNOUNCED, _UNANNOUNCED, _TWO_STEPS = 0.12, 0.02, 0.04
 """The chance that each part of the search may spend."""
-_SURE = 0.06
+_SURE, _SURE_IF_FAR_FETCHED = 0.06, 0.01
 """Past this chance, a derivation excuses the figure and is not given as its source."""
 _MOST_TRIED = 2500
 
@@ -100,17 +100,14 @@ class Search:
         self.stated, self.totals = stated, totals
         distinct: dict[float, Term] = {}
         for term in (*terms[:4], *totals.sums[:4], *terms[4:]):
-            distinct.setdefault(term.value, term)
+            if term.value not in distinct or term.at_hand > distinct[term.value].at_hand:
+                distinct[term.value] = term
         self.terms = list(distinct.values())
         self.factors = self._factors()
-        self.chance = 0.0
+        self.chance, self.sure = 0.0, False
         self.closest: Term | None = None
         """The first derivation that the words announce and that comes near."""
         self._seen: set[int] = set()
-
-    @property
-    def sure(self) -> bool:
-        return self.chance <= _SURE
 
     def find(self, *, wary: bool) -> Term | None:
         """A `wary` search is for a figure that already looks wrong, and tries only the obvious."""
@@ -132,12 +129,15 @@ class Search:
         found = self._run(ready, _ANNOUNCED) or self._run(self._pairs(self.terms, ways), allowed)
         closest = self.closest
         if not found and not wary:
-            found = self._run(totals.sums[:2], _ANNOUNCED)
-            found = found or self._run(
-                self._pairs(self.terms[:14], rest, related=True), _UNANNOUNCED
-            )
+            lately = [t for t in self.terms if t.at_hand and t.kind == stated.kind == "money"]
+            found = self._run(self._pairs(lately, [_differences]), _TWO_STEPS)
+            found = found or self._run(totals.sums[:8], _ANNOUNCED)
+        self.sure = self.chance <= _SURE
+        if not found and not wary:
+            found = self._run(self._pairs(self.terms[:14], rest, related=True), _UNANNOUNCED)
             found = found or self._run(self._counted(), _TWO_STEPS)
             found = found or self._run(self._two_steps() if is_announced else (), _TWO_STEPS)
+            self.sure = self.chance <= _SURE_IF_FAR_FETCHED
         self.closest = closest
         return found
 

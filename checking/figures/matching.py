@@ -118,9 +118,14 @@ def _is_meant(stated: Amount, source: Source, match: Source) -> bool:
     if match.origin == "derived":
         return other.label == stated.field - LINKING and bool(unnamed & stated.taken)
     if match.origin == "field":
-        is_key = bool(other.field) and other.field <= stated.label and (other.kind or not own.kind)
-        is_said = stated.field & (other.field - own.field) or named - other.field
-        return bool(unnamed if is_peer else is_key and is_said)
+        # A key such as `price` is in many records. A name, or a place beside the match, is not.
+        is_named = bool(named - other.around) if other.column is None else True
+        if is_peer:
+            return bool(unnamed) and (is_named or source.series is match.series)
+        is_beside = other.label - other.field == own.label - own.field
+        is_key = other.field and other.field <= stated.label and (other.kind or not own.kind)
+        is_said = stated.field & (other.field - own.field)
+        return bool(is_key and (is_said if is_beside else is_named and named - other.field))
     # In prose only a time tells two figures apart, or a full account beside a bare small number.
     is_chance = digits(stated) < 2.5 and len(named) >= 3 and stated.kind and not own.kind
     if is_chance and (other.unit, other.scale) == (stated.unit, stated.scale):

@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 
 from thinkpause.checking import limits
 from thinkpause.checking.checker import Check, check
-from thinkpause.checking.figures.reply import Traced
-from thinkpause.checking.figures.sources import asked_for
+from thinkpause.checking.figures.outcome import Traced
 from thinkpause.checking.figures.trace import Trace
 from thinkpause.checking.formulas import FormulaFile
 from thinkpause.checking.reader.reply_text import masked
@@ -76,7 +75,7 @@ def trace_messages(messages: Sequence[Message]) -> Iterator[tuple[Message, Trace
         for result in message.results:
             call = calls.get(result.call_id) or ToolCall(name=result.name)
             place = f"from {call.name or 'a tool'} in message {index}"
-            trace.observe(result.text, place, asked_for(call.arguments), question)
+            trace.observe(result.text, place, call.arguments, question)
         if role != "assistant":
             question = message.text if role == "user" else question
             trace.give(

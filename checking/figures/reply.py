@@ -1,14 +1,13 @@
 """Tracing one text: a figure is matched, then derived, and joins the table once it has a source."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from thinkpause.checking.figures import matching
 from thinkpause.checking.figures.accusing import doubt_about
 from thinkpause.checking.figures.amounts import Amount, is_ordinary
 from thinkpause.checking.figures.deriving import Search
 from thinkpause.checking.figures.directions import misdirected
+from thinkpause.checking.figures.outcome import Traced
 from thinkpause.checking.figures.sources import scales_in
 from thinkpause.checking.figures.statement import Doubt, Statement
 from thinkpause.checking.figures.table import RECENT, Origin, Source
@@ -21,24 +20,6 @@ _MOST_SEARCHES = 200
 """For derivations in one text. Figures past that are left open."""
 
 _Part = Amount | Worked
-
-
-class Traced(NamedTuple):
-    figures: list[Figure]
-    findings: list[Finding]
-    checked: int = 0
-    """Figures that were confirmed or refuted by what a tool or a document gave."""
-    unread: int = 0
-    """Figures past the limit for one text."""
-
-    @classmethod
-    def joined(cls, parts: Sequence["Traced"]) -> "Traced":
-        return cls(
-            [figure for part in parts for figure in part.figures],
-            [finding for part in parts for finding in part.findings],
-            sum(part.checked for part in parts),
-            sum(part.unread for part in parts),
-        )
 
 
 def traced(text: Statement, step: int, start: int = 0) -> Traced:
@@ -75,7 +56,7 @@ class _Tracer:
         for amount, change in misdirected(text) if text.sourced else ():
             text.doubts[amount] = Doubt("contradicted", change, "sign")
         for amount in text.amounts[-RECENT:]:
-            if amount not in text.doubts:
+            if amount not in text.doubts and not amount.is_constant:
                 self.table.journal.append(self.table.recent, text.as_operand(amount))
 
     def _resolve(self, part: _Part, *, search: bool) -> bool:
@@ -120,7 +101,7 @@ class _Tracer:
             matches = [s for s in matches if s.origin != "prose" or matching.digits(amount) > 3]
             matches.sort(key=lambda source: source.origin != "worked")
         for source in matches:
-            other = None if in_arithmetic else matching.rival(amount, source, fitting)
+            other = None if in_arithmetic or text.tool else matching.rival(amount, source, fitting)
             if other is None:
                 return source
             text.doubts.setdefault(amount, Doubt("contradicted", str(other), "variable"))

@@ -5,13 +5,15 @@ until one does.
 """
 
 import re
+from functools import cached_property
 from itertools import islice, takewhile
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from thinkpause.checking.figures.reply import Traced
-from thinkpause.checking.figures.sources import asked_for
-from thinkpause.checking.figures.trace import Trace
+from thinkpause.checking.figures.outcome import Traced
 from thinkpause.checking.journal import Journal
+
+if TYPE_CHECKING:
+    from thinkpause.checking.figures.trace import Trace
 
 _ROW = re.compile(r"^ *\|(?=.*\d)(?=.*\|.*\|)(?!.*=).*\| *$", re.MULTILINE)
 _SAID = re.compile(
@@ -38,12 +40,17 @@ class SolutionTrace:
 
     def __init__(self, problem: str, background: str, journal: Journal) -> None:
         self.problem, self.background, self.journal = problem, background, journal
-        self.trace = Trace(journal)
         self._steps: list[_Step] = []
         self._read: list[None] = []
         self._observed: list[None] = []
         self._looked_up: list[None] = []
         """Results of tools that fetch something, as a calculator does not."""
+
+    @cached_property
+    def trace(self) -> "Trace":
+        from thinkpause.checking.figures.trace import Trace
+
+        return Trace(self.journal)
 
     def add(
         self, text: str, action: str | None = None, observation: str | None = None, *, final: bool
@@ -98,7 +105,7 @@ class SolutionTrace:
             if observation:
                 tool, arguments = _parts(action or "")
                 place = f"from {tool or 'a tool'} in step {index + 1}"
-                trace.observe(observation, place, asked_for(arguments), self.problem)
+                trace.observe(observation, place, arguments, self.problem)
             self.journal.append(self._read, None)
 
 

@@ -155,6 +155,7 @@ class _Records:
             return []
         declare(amount, " ".join(path))
         amount.field, amount.label = self.words(key), self.words(*path, *names)
+        amount.around = self.words(*path)
         if amount.field & WORDS["amounts"] and not amount.field & {"quantity", "rate"}:
             declare(amount, unit)
         keys = ".".join(filter(None, path))

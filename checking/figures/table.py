@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from thinkpause.checking.figures.amounts import Amount
-from thinkpause.checking.figures.vocabulary import Words
+from thinkpause.checking.figures.vocabulary import WORDS, Words
 from thinkpause.checking.journal import History, Journal
 
 Origin = Literal["field", "prose", "count", "worked", "derived", "open"]
@@ -58,6 +58,8 @@ class Table:
         """What people and the assistant said, which later figures are most often made from."""
         self.counts: list[Source] = []
         """The lengths of lists."""
+        self.prices: list[Source] = []
+        """The first of each list of amounts of money, whose sum is often used unsaid."""
         self.scales: list[float] = []
         """Those that the system or a user declared."""
         self._held: list[Holding] = []
@@ -79,6 +81,8 @@ class Table:
         self.journal.append(self.sources, source)
         if source.origin == "count" and amount.number > 1:
             self.journal.append(self.counts, source)
+        if source.series[:1] == [source] and amount.field & WORDS["amounts"]:
+            self.journal.append(self.prices, source)
         for number in {amount.number, amount.other or amount.number}:
             self._by_size.add(_bucket(number) % _BUCKETS, source)
             self._by_digits.add(_digits(number), source)

@@ -25,8 +25,8 @@ class Term:
     """Its text, with `{}` for each part."""
     parts: tuple["Term", ...] = ()
     source: Source | None = None
-    at_hand: bool = False
-    """Whether the same text states it."""
+    at_hand: int = 0
+    """2 if the same text states it, and 1 if it was said lately."""
 
     @classmethod
     def of(cls, source: Source) -> "Term":
@@ -76,10 +76,11 @@ class Term:
             return int(stated.unit == "%")
         a, b = self.source.amount, other.source.amount
         if self.at_hand and other.at_hand:
-            return 2 + (a.sentence == b.sentence == stated.sentence)
+            together = a.sentence == b.sentence == stated.sentence
+            return self.at_hand + other.at_hand + together
         names = (a.label - a.field) & (b.label - b.field)
         if names & stated.label:
-            return 2
+            return 3
         return int(bool(names & stated.around) or self.source.origin != "field")
 
     def is_related(self, other: "Term") -> bool:
@@ -154,10 +155,11 @@ def operands_for(amount: Amount, text: Statement) -> tuple[list[Term], Totals]:
         s for source in fitting[:2] if len(source.series) <= _FEW + 1 for s in source.series
     ]
     recent, latest = table.recent[: -RECENT - 1 : -1], table.latest(12)
-    sources = [*stated, *fitting[:4], *recent[:4], *table.counts[:-5:-1]]
-    sources += [*siblings, *theirs, *recent[4:], *fitting[4:14], *latest]
+    recent.sort(key=lambda source: source.amount.kind != amount.kind)
+    sources = [*stated, *recent[:4], *fitting[:4], *table.counts[:-5:-1]]
+    sources += [*recent[4:], *siblings, *theirs, *fitting[4:14], *latest]
     terms = [
-        replace(Term.of(source), at_hand=source in stated)
+        replace(Term.of(source), at_hand=2 if source in stated else int(source in recent))
         for source in sources
         if source.amount.number not in (0, 1, amount.number)
         if not (source.amount.is_name and source.amount.number >= 1900)
@@ -167,4 +169,6 @@ def operands_for(amount: Amount, text: Statement) -> tuple[list[Term], Totals]:
     for side in (before, after):
         totals.add_runs(amount, [text.as_operand(a) for a in side if a not in text.operands])
     totals.add_series(amount, [*fitting, *theirs, *latest])
+    for first in table.prices[:-5:-1] if amount.kind != "%" else ():
+        totals.add(first.series[:_LONGEST_SERIES])
     return terms, totals

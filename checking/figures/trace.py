@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 from thinkpause.checking.figures.labels import read_amounts
-from thinkpause.checking.figures.reply import Traced, traced
-from thinkpause.checking.figures.sources import fields, read_sources, scales_in
+from thinkpause.checking.figures.outcome import Traced
+from thinkpause.checking.figures.reply import traced
+from thinkpause.checking.figures.sources import asked_for, fields, read_sources, scales_in
 from thinkpause.checking.figures.statement import Statement
 from thinkpause.checking.figures.table import RECENT, Source, Table
 from thinkpause.checking.figures.vocabulary import periods, words
@@ -29,7 +30,7 @@ class Trace:
         for source in sources:
             source.briefed = briefed
             table.add(source)
-        self._recall(sources if len(sources) <= RECENT else ())
+        self._recall([s for s in sources if not s.amount.is_name] if len(sources) <= RECENT else ())
         for scale in scales_in(text):
             if scale not in table.scales:
                 table.journal.append(table.scales, scale)
@@ -39,8 +40,9 @@ class Trace:
         ):
             table.note("documents")
 
-    def observe(self, text: str, place: str, asked: str = "", question: str = "") -> None:
+    def observe(self, text: str, place: str, arguments: str = "", question: str = "") -> None:
         """Take in a tool's result. A bare number is labelled by the question that it serves."""
+        asked = asked_for(arguments)
         sources = read_sources(text, place, asked)
         values = [source for source in sources if not source.amount.is_name]
         if len(values) == 1 and not values[0].amount.field:
