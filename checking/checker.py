@@ -192,7 +192,9 @@ class Checker:
             readable = step if len(step) <= limits.STEP_CHARACTERS else ""
             traced = ledger.trace.add(readable, action, observation, final=final)
             # What the trace finds in a step that is already refuted would be the same slip again.
-            tally.findings += [] if tally.errors else map(of_figure, traced.findings)
+            tally.findings += (
+                [] if tally.errors else [of_figure(f, ledger) for f in traced.findings]
+            )
         except BaseException:
             ledger.journal.rewind(mark)
             raise

@@ -186,8 +186,7 @@ def connection(source: Line, claim: Claim, known: Ledger) -> Connection | None:
     if cues.SUBSTITUTES.search(between):
         return "combines" if cues.MANIPULATES.search(between) else None
     if cues.MANIPULATES.search(between):
-        brief = cues.length(between) <= _LONGEST_INSTRUCTION or cues.BOTH_SIDES.search(between)
-        return "rewrites" if brief else None
+        return "rewrites" if cues.length(between) <= _LONGEST_INSTRUCTION else None
     if cues.BULLET.search(between):
         return None
     if in_system(source.claim) and source.status != "confirmed":

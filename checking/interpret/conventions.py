@@ -143,8 +143,6 @@ def _rounded(context: Context, link: Link) -> Iterator[Reading]:
         counts = bool(cues.NOUN.match(context.text, echo.end))
     if value % 1 and is_figure(right) and (context.rounds or (quotient and counts)):
         yield from (Reading(number(way(value)), right) for way in (math.floor, math.ceil))
-    elif value % 1 and quotient and context.known.has_trait("whole division"):
-        yield Reading(number(math.floor(value)), right)
 
 
 def _with_words_before(context: Context, link: Link) -> Iterator[Reading]:

@@ -37,9 +37,7 @@ _TRAITS = {
     "derivatives": "DERIVATIVES",
     "matrices": "MATRICES",
     "probability": "PROBABILITY",
-    "indirect proof": "INDUCTION",
     "working modulo": "WORKS_MODULO",
-    "whole division": "WHOLE_DIVISION",
     "decimal comma": "DECIMAL_COMMA",
     "degrees": "DEGREES",
 }

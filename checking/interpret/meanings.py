@@ -260,9 +260,11 @@ def derivative_order(node: Node, name: str) -> int | None:
 def remainder_term(side: Node) -> tuple[str, Node] | None:
     """How an expansion ends: `o` or `O`, and the size of what is left out."""
     *rest, last = terms(side)
+    if not last.has("dots", "apply", "group"):
+        return None
     if last.op == "neg" and last.args[0].op == "dots":
         last = last.args[0]
-    if last.op == "dots" and len(rest) > 1:
+    if last.op == "dots" and len(rest) > 1 and len(side.free) == 2:
         shown = list(monomials(Node("add", tuple(map(_with_values_worked_out, rest)))) or ())
         rising = len(shown) == len(rest) and shown == sorted(shown, key=len) and len(shown[-1]) < 12
         return ("o", Node("mul", tuple(map(symbol, shown[-1])))) if rising else None

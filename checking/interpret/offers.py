@@ -176,13 +176,9 @@ def from_equation(context: Context, source: Premise) -> Offer | None:
     if how == "combines" and (len(names) > 1 or any("(" in name for name in names)):
         return None
     if how is None and len(names) == 1:
-        # "3x = 15, x = 5", or "the roots are x = ..."
+        # "3x = 15, x = 5"
         solved = context.lead.strip(" $\\()") in (",", "，") and systems.is_linear(source.zero)
-        if (
-            claim.subject
-            and earlier.step is claim.step
-            and (solved or cues.STATES_ROOTS.search(context.lead))
-        ):
+        if claim.subject and earlier.step is claim.step and solved:
             return "follows"
         return "may follow" if _goes_on(context, source) else None
     if len(names) > 1 and earlier.kind == "definition" and prose_of(earlier).supposed:
@@ -228,7 +224,7 @@ def _goes_on(context: Context, source: Premise) -> bool:
         or prose_of(line.claim).listed
     ):
         return False
-    return cues.length(between) <= 2 or bool(cues.FINDS.search(context.near))
+    return cues.length(between) <= 2
 
 
 def from_system(context: Context, names: frozenset[str]) -> bool:

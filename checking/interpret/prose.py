@@ -4,7 +4,6 @@ from typing import cast
 
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.lazy import lazy
-from thinkpause.checking.maths.readings import measures
 from thinkpause.checking.reader import layout
 from thinkpause.checking.reader.claims import Claim, Mood
 from thinkpause.checking.reader.tree import is_literal
@@ -183,15 +182,11 @@ class Prose:
     @lazy
     def quantity(self) -> str | None:
         """The bounded kind of quantity whose value the words give, such as `probability`."""
-        subject, last = self.claim.subject or "", self.claim.sides[-1]
-        last = last.args[0] if last.op == "neg" else last
-        counted = last.op == "unit" and last.name.isalpha() and not measures(last)
-        if counted and cues.LEFT_OVER.match(self.after.lstrip()):
-            return "count"
+        subject = self.claim.subject or ""
         named = (
             f"{self.near} {subject} is" if len(subject) > 3 or not subject.isascii() else self.near
         )
-        for cue in ("A_PROBABILITY", "A_VARIANCE", "A_LENGTH", "A_SIZE", "A_COUNT"):
+        for cue in ("A_PROBABILITY", "A_VARIANCE", "A_LENGTH", "A_SIZE"):
             if getattr(cues, cue).search(named):
                 kind = cue.removeprefix("A_").lower()
                 return None if cues.SIGNED.search(f"{self.before} {named} {self.after}") else kind

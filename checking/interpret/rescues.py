@@ -32,7 +32,7 @@ Excuse = Literal["ordinary", "possible"]
 _LETTERS = re.compile(r"(?<![\\A-Za-z])[A-Za-zµμΩÅ]+|\\(?:mu|Omega|AA)")
 _TRAILING = re.compile(r"(?:[\s$~{}]|\\[,;!) ]|\\text|\\mathrm)*(\\?[A-Za-zµμΩÅ]+)")
 _PREFIXED = re.compile(
-    r"[fpnuµμmcdhkMGT]i?(?:[mgsAVWJNFHCTLlMBSKΩ]|Pa|Hz|mol|eV|[Oo]hms?|Wh|[bB]ps|bits?|cal|bar|VA)"
+    r"[fpnuµμmcdhkKMGT]i?(?:[mgsAVWJNFHCTLlMBSKΩ]|Pa|Hz|mol|eV|[Oo]hms?|Wh|[bB]ps|bits?|cal|bar|VA)"
     r"|(?:pico|nano|micro|milli|centi|kilo|mega|giga|tera)[a-z]*|Å|\\mu|\\AA|[aA]ngstroms?|pp[mb]"
 )
 _UNEVEN = re.compile(r"[cdhÅaA]|\\AA")
@@ -93,7 +93,8 @@ def _other_units(context: Context, link: Link) -> Excuse | None:
     unknown = after - before and not all(map(_is_in_table, before))
     for ratio in (ratio for ratio in _ratios(link) if ratio > 0):
         power = math.log10(ratio.numerator) - math.log10(ratio.denominator)
-        moved = round(power) if abs(power - round(power)) < _ROUGH else 0
+        # In bytes, each prefix is 1,024 times the one before.
+        moved = round(power) if abs(power - round(power)) < _ROUGH + abs(power) / 300 else 0
         if moved % 3 and (before or abs(moved) > 1) and any(map(_UNEVEN.match, prefixed)):
             return "ordinary"
         if moved and moved % 3 == 0 and (prefixed or (after and _speaks_of_prefixes(context))):
@@ -115,7 +116,8 @@ def _significant_figures(context: Context, link: Link) -> Excuse | None:
     if digits is None or not digits.name or not digits.number:
         return None
     written = re.sub(r"[eE].*|\D", "", digits.name).lstrip("0")
-    count = max(2, len(written if "." in digits.name else written.rstrip("0")))
+    fewest = 1 if link.right.has("pow") else 2
+    count = max(fewest, len(written if "." in digits.name else written.rstrip("0")))
     size = int(written) * Fraction(10) ** (count - len(written))
     errors = [size * (ratio - 1) for ratio in _ratios(link) if ratio != 1]
     if not any(-0.5 <= error <= (0.999 if "." in digits.name else 0.5) for error in errors):

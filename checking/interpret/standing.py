@@ -22,8 +22,10 @@ def is_mentioned(context: Context) -> bool:
     """It is quoted, is an option to choose from, or was asked for as a false statement."""
     claim = context.claim
     said = f"{_introduction(context)}{context.before}"
+    copied = "=" in claim.text and not claim.free and claim.text.lower() in context.known.setting
     return bool(
-        _QUOTE_OPENS.search(context.near)
+        (copied and not cues.AFFIRMED.search(context.text))
+        or _QUOTE_OPENS.search(context.near)
         or _OPTION.search(claim.step.text, max(0, claim.start - 20), claim.start)
         or cues.REPORTED.search(said)
         or cues.ASKS_FALSEHOODS.search(context.known.problem.lowered)
@@ -73,7 +75,7 @@ def is_read_whole(context: Context) -> bool:
     if cues.SETS_SCENE.search(context.before) or cues.NARROWS.match(context.after):
         return False
     around = " ".join([known.setting, *(step.lowered for step in known.steps[-2:])])
-    if cues.OF_ERRORS.search(around) or (not claim.free and claim.text.lower() in known.setting):
+    if cues.OF_ERRORS.search(around):
         return False
     # A figure that stands loose after the claim may be a carry, a remainder or a base.
     loose = context.after[: claim.following.start - claim.end if claim.following else None]

@@ -122,7 +122,9 @@ class Task:
     def wants_all(self) -> bool:
         """There is one equation, and the problem puts no condition on its roots."""
         alone = len(self.stated) == len(self.equations) == 1
-        return alone and not cues.RESTRICTS_ROOTS.search(self.text)
+        return alone and not (
+            cues.RESTRICTS_ROOTS.search(self.text) or cues.DISCARDS.search(self.text)
+        )
 
     @lazy
     def zero(self) -> Node:
@@ -182,20 +184,18 @@ class Task:
 
     @lazy
     def extreme(self) -> list[tuple[Node, Node] | None]:
-        """The function and the domain whose minimum, maximum or range is all that is asked."""
+        """The function and the domain whose minimum or maximum is all that is asked."""
         rest = [c for at, c in enumerate(self.claims) if at not in self._domains]
         if len(rest) != 1 or rest[0].kind not in ("definition", "expression"):
-            return [None] * 3
+            return [None, None]
         function = rest[0].sides[-1]
         bounded = (self.claims[at].free for at in self._domains)
         if len(self._domains) > 1 or any(names - function.free for names in bounded):
-            return [None] * 3
+            return [None, None]
         if cues.NOT_GLOBAL.search(self.text):
-            return [None] * 3
+            return [None, None]
         domain = self.domain or Node("interval", (Node("neg", (_ENDLESS,)), _ENDLESS), "()")
-        asked = (
-            cue.search(self.text) for cue in (cues.ASKS_MINIMUM, cues.ASKS_MAXIMUM, cues.ASKS_RANGE)
-        )
+        asked = (cue.search(self.text) for cue in (cues.ASKS_MINIMUM, cues.ASKS_MAXIMUM))
         return [(function, domain) if match else None for match in asked]
 
     @lazy

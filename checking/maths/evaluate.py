@@ -4,6 +4,7 @@ import cmath
 import math
 from collections.abc import Callable, Mapping
 from fractions import Fraction
+from typing import cast
 
 from thinkpause.checking import limits
 from thinkpause.checking.absolute import size_of
@@ -50,8 +51,14 @@ def value_of(node: Node, point: Point = _NOWHERE) -> Number | None:
     """The number that a tree stands for, if it has one."""
     if node.op == "number":
         return node.number
-    if node.free and not point:
-        return None
+    if node.free:
+        return _number(node, point) if point else None
+    if node.value is ...:
+        node.value = _number(node, _NOWHERE)
+    return cast("Number | None", node.value)
+
+
+def _number(node: Node, point: Point) -> Number | None:
     try:
         result = evaluate(node, point)
     except Undecidable:
@@ -75,6 +82,8 @@ class _Evaluator:
         op = node.op
         if op == "number":
             return node.number
+        if node.value is not ... and node.value is not None:
+            return cast("Number", node.value)
         rule = _RULES.get(op)
         if rule is None:
             raise Undecidable(f"{node} has no single value")

@@ -1,8 +1,6 @@
 """Roots of an expression in one unknown, with the other names held at given values."""
 
-import math
 from fractions import Fraction
-from functools import reduce
 from itertools import pairwise, product, zip_longest
 from typing import NamedTuple
 
@@ -204,26 +202,18 @@ def _higher_roots(polynomial: Polynomial) -> list[Number]:
     slope: Polynomial = [k * c for k, c in enumerate(polynomial) if k]
     if rational and len(common := common_factor(polynomial, slope)) > 1:
         return polynomial_roots(divided(polynomial, common)[0])
-    # Scaled so that the roots are near 1, where the iteration starts.
-    degree, monic = len(polynomial) - 1, [complex(divide(c, polynomial[-1])) for c in polynomial]
-    scale = max(size_of(c) ** (1 / (degree - k)) for k, c in enumerate(monic[:-1]))
-    scaled = [c / scale ** (degree - k) for k, c in enumerate(monic)]
-    guesses = [(0.4 + 0.9j) ** k for k in range(degree)]
-    for _ in range(100):
-        before = list(guesses)
-        for k, guess in enumerate(guesses):
-            spread = math.prod(guess - other for j, other in enumerate(guesses) if j != k)
-            guesses[k] -= reduce(lambda total, c: total * guess + c, scaled[::-1]) / spread
-        if all(abs(a - b) <= 1e-13 * abs(a) for a, b in zip(guesses, before, strict=True)):
-            break
-    else:
-        raise Undecidable("the roots do not settle")
+    import numpy  # Few solutions have an equation of this degree, and the import takes 0.1 s.
+
+    monic = numpy.array([complex(divide(c, polynomial[-1])) for c in reversed(polynomial)])
+    if not numpy.isfinite(monic).all():
+        raise Undecidable("the coefficients are too large")
+    guesses = [complex(root) for root in numpy.roots(monic)]
     for guess, denominator in product(guesses if rational else (), (1, 1000)):
-        root = bounded(Fraction(guess.real * scale).limit_denominator(denominator))
+        root = bounded(Fraction(guess.real).limit_denominator(denominator))
         quotient, rest = divided(polynomial, [-root, 1])
         if not any(rest):
             return [root, *polynomial_roots(quotient)]
-    return [guess * scale for guess in guesses]
+    return list(guesses)
 
 
 def _search(tree: Node, name: str, point: Point) -> list[Number]:

@@ -1,44 +1,47 @@
-"""Units of measure. Pint knows the sizes, and is loaded only when two units must be compared."""
+"""Units of measure, with their exact sizes. The tests hold the table against Pint."""
 
+import math
 import re
-import threading
 from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 from thinkpause.checking.reader import words
 
-_LOCK = threading.Lock()
-_EXTRA = (
-    "dollar = [money]",
-    "cent = dollar / 100",
-    "yuan = [renminbi]",
-    "jiao = yuan / 10",
-    "jin = 500 * gram",
-    "ten_years = 10 * year",
-)
 _HAN_UNIT = re.compile("(平方|立方)?(.+)")
 
-VARIANTS: dict[str, tuple[str, ...]] = {
-    "ton": ("metric_ton", "long_ton"),
-    "ounce": ("fluid_ounce",),
-    "month": ("30 * day", "31 * day", "4 * week"),
-    "year": ("365 * day", "366 * day", "360 * day", "52 * week"),
-    "minute": ("yuan / 100",),
+_TABLE = {
+    "mass": """kilogram 1, gram 0.001, milligram 0.000001, metric_ton 1000, jin 0.5,
+        ounce 0.028349523125, pound 0.45359237, ton 907.18474, ton 1000, ton 1016.0469088""",
+    "length": """meter 1, millimeter 0.001, centimeter 0.01, decimeter 0.1, kilometer 1000,
+        inch 0.0254, foot 0.3048, yard 0.9144, mile 1609.344""",
+    "length^2": "hectare 10000, acre 4046.8564224",
+    "length^3": """liter 0.001, milliliter 0.000001, teaspoon 0.00000492892159375,
+        tablespoon 0.00001478676478125, cup 0.0002365882365, pint 0.000473176473,
+        quart 0.000946352946, gallon 0.003785411784, ounce 0.0000295735295625""",
+    "time": """second 1, millisecond 0.001, minute 60, hour 3600, day 86400, week 604800,
+        month 2629800, month 2592000, month 2678400, month 2419200, year 31557600, year 31536000,
+        year 31622400, year 31104000, year 31449600, ten_years 315576000, century 3155760000""",
+    "length mass time^-2": "newton 1",
+    "length^2 mass time^-2": "joule 1, kilojoule 1000",
+    "length^2 mass time^-3": "watt 1, kilowatt 1000",
+    "money": "dollar 1, cent 0.01",
+    "renminbi": "yuan 1, jiao 0.1, minute 0.01",
 }
-"""Other sizes that people mean by a unit. 分 is both a minute and a hundredth of a yuan."""
+"""Sizes in base units, by dimension. A name comes again for each other size that people mean by
+it: a month of 30 days, a fluid ounce, and 分, which is both a minute and a hundredth of a yuan."""
 
 _UNCERTAIN = frozenset({"ton", "ounce", "month", "year", "week", "day", "cup", "pound"})
 
 Unit = tuple[tuple[str, int], ...]
-"""Pint's names, each with its power."""
+"""Names from the table, each with its power."""
 
 
 class Size(NamedTuple):
     factor: Fraction
-    dimension: str
+    dimension: Unit
 
 
 @lru_cache(maxsize=4096)
@@ -65,42 +68,33 @@ def unit_of(text: str) -> Unit:
     return tuple(parts)
 
 
-@lru_cache(maxsize=1)
-def _registry() -> Any:
-    import pint
-
-    registry: Any = pint.UnitRegistry(on_redefinition="ignore")
-    for definition in _EXTRA:
-        registry.define(definition)
-    return registry
+@cache
+def _meanings(name: str) -> list[Size]:
+    found = []
+    for dimension, row in _TABLE.items():
+        parts = (part.partition("^") for part in dimension.split())
+        powers = tuple((base, int(power or 1)) for base, _, power in parts)
+        entries = map(str.split, row.split(","))
+        found += [Size(Fraction(size), powers) for each, size in entries if each == name]
+    return found
 
 
 @lru_cache(maxsize=1024)
-def _size(expression: str) -> Size:
-    # Only names from our own tables reach Pint's parser.
-    with _LOCK:
-        quantity = _registry().Quantity(f"1 * {expression}").to_base_units()
-    dimension = " ".join(
-        f"{name}^{power}" for name, power in sorted(quantity.dimensionality.items())
-    )
-    return Size(Fraction(f"{quantity.magnitude:.13g}"), dimension)
-
-
-def sizes(unit: Unit) -> list[Size]:
+def sizes(unit: Unit) -> tuple[Size, ...]:
     """The unit's size in base units, followed by its other customary sizes."""
-    spellings = [[name for name, _ in unit]]
-    for at, (name, _) in enumerate(unit):
-        spellings += [
-            [*spellings[0][:at], other, *spellings[0][at + 1 :]] for other in VARIANTS.get(name, ())
-        ]
+    usual = [_meanings(name)[0] for name, _ in unit]
+    choices = [usual] + [
+        [*usual[:at], other, *usual[at + 1 :]]
+        for at, (name, _) in enumerate(unit)
+        for other in _meanings(name)[1:]
+    ]
     found = []
-    for names in spellings:
-        factor, parts = Fraction(1), []
-        for name, (_, power) in zip(names, unit, strict=True):
-            factor *= _size(name).factor ** power
-            parts.append(f"({name}) ** {power}")
-        found.append(Size(factor, _size(" * ".join(parts) or "1").dimension))
-    return found
+    for choice in choices:
+        pairs = [(size, power) for size, (_, power) in zip(choice, unit, strict=True)]
+        factor = math.prod((size.factor**power for size, power in pairs), start=Fraction(1))
+        powers = ((base, n * power) for size, power in pairs for base, n in size.dimension)
+        found.append(Size(factor, cancelled(powers)))
+    return tuple(found)
 
 
 def conversions(source: Unit, target: Unit) -> list[Fraction]:

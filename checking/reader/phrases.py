@@ -72,9 +72,9 @@ def _tables() -> dict[str, dict[str, str]]:
 
 
 class _Template(NamedTuple):
-    pattern: re.Pattern[str]
+    pattern: str
     slots: str
-    formula: Node | str
+    formula: str
     opens_clause: bool
     keyword: str
     """Text that every match has, which is quicker to look for than the pattern."""
@@ -91,19 +91,16 @@ def _templates(*, chinese: bool) -> list[_Template]:
         pattern = re.sub("[A-KM-Z]", f"{gap}({_HOLE}){gap}", wording).replace(
             "L", f"{gap}({_LIST}){gap}"
         )
-        meaning = formula.lstrip("?") if formula[0] in "?=" else _formula(formula)
-        made.append(
-            _Template(
-                re.compile(pattern.lstrip("^")),
-                slots,
-                meaning,
-                wording[0] == "^",
-                _keyword(pattern),
-            )
-        )
+        opens = wording[0] == "^"
+        made.append(_Template(pattern.lstrip("^"), slots, formula, opens, _keyword(pattern)))
     return made
 
 
+_compiled = cache(re.compile)
+"""Most templates are never needed, so none is compiled before its keyword is seen."""
+
+
+@cache
 def _formula(text: str) -> Node:
     """`x(P)` and `y(P)` are a point's coordinates, and `s(n)` is a sum of digits."""
 
@@ -132,7 +129,9 @@ def spoken_claims(step: Step, spans: list[Span], notation: Notation) -> Iterator
     outline, holes = _outline(step, spans)
     used: set[int] = set()
     for template in _templates(chinese=not step.text.isascii()):
-        for match in template.pattern.finditer(outline) if template.keyword in outline else ():
+        if template.keyword not in outline:
+            continue
+        for match in _compiled(template.pattern).finditer(outline):
             at = match.start()
             if template.opens_clause and not layout.OPENS_CLAUSE.search(
                 outline[max(0, at - 15) : at]
@@ -192,12 +191,12 @@ def _fill(
         operands.append((slot, side))
         stated = found.sides
     start, end = min(node.start for _, node in operands), max(node.end for _, node in operands)
-    if isinstance(template.formula, str):
+    if template.formula[0] in "?=":
         sides = tuple(
             side for _, side in sorted(operands, key=lambda pair: pair[0].replace("L", "Z"))
         )
         kind: Kind = "definition" if template.formula == "=" else "fact"
-        return Claim(step, kind, start, end, sides, (template.formula,))
+        return Claim(step, kind, start, end, sides, (template.formula.lstrip("?"),))
     values = dict(operands)
     result = values.pop(max(values, key="VRFGT".find))
     if len(stated) > 1 and is_figure(result) and result in values.values():
@@ -207,7 +206,7 @@ def _fill(
         values |= dict(
             zip("JKU", map(symbol, re.findall("[A-Z]", values[slot].name)), strict=False)
         )
-    formula = template.formula
+    formula = _formula(template.formula)
     # A moment counts as one name, so its argument is put in by hand.
     worked = rewrite(
         substitute(formula, values),

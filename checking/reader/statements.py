@@ -97,6 +97,8 @@ def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statem
                 inner = piece[cut + 2 : -1] if piece[cut].text == "(" else piece[cut + 1 :]
                 moduli.add(parse(inner, notation).bare)
             sides.append(parse(piece[:cut], notation))
+            if index and piece is pieces[-1] and _ends_with_note(piece):
+                sides[-1].others += (parse(piece[:-2], notation),)
         except Unreadable:
             if strict:
                 raise
@@ -108,6 +110,14 @@ def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statem
         sides[0] = Node("apply", call.args[1].args, "π", call.start, call.end)
     modulus = moduli.pop() if len(moduli) == 1 else Node("unread") if moduli else None
     return Statement(tuple(sides), tuple(r.text for r in relations), start, end, modulus)
+
+
+def _ends_with_note(piece: list[Token]) -> bool:
+    """In `2x = 8  /2` the last operation may be a note in the margin, of what is done next."""
+    if len(piece) < 3 or piece[-1].kind != "number" or piece[-3].kind != "number":
+        return False
+    mark = piece[-2]
+    return mark.text in "+-*/÷" and mark.gap and not piece[-1].gap and not mark.typeset
 
 
 def _is_its_value(side: Node) -> bool:

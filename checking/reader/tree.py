@@ -29,6 +29,7 @@ class Node:
     `free` names what the value depends on; `f(2)` and `a_n` count as names of their own.
     `ops` are the operations anywhere in the tree.
     `function` is the tree as a closure, once it has been compiled.
+    `value` is that of a tree without unknowns, once it has been worked out.
     `others` are further plausible readings of the same text.
     """
 
@@ -45,6 +46,7 @@ class Node:
         "ops",
         "others",
         "start",
+        "value",
     )
 
     def __init__(
@@ -59,6 +61,7 @@ class Node:
         self.op, self.args, self.name, self.number = op, args, name, number
         self.start, self.end = start, end
         self.function: Callable[[Any], Any] | None = None
+        self.value: Any = ...
         self.others: tuple[Node, ...] = ()
         free, depth, ops = _NONE, 0, _ALONE.get(op) or _ALONE.setdefault(op, frozenset((op,)))
         for arg in args:

@@ -154,7 +154,7 @@ UNITS = _units(
         "jin": "斤",
     }
 )
-"""Spellings of units, by Pint's name for them. Other nouns after a number only count things."""
+"""Spellings of units, by their names in the table of sizes. Other nouns only count things."""
 MONEY = ("$", "€", "£", "¥", "₹")
 
 UNIT_POWERS = {"square": 2, "sq": 2, "cubic": 3, "平方": 2, "立方": 3}

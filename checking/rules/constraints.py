@@ -62,7 +62,7 @@ def _named_quantity(first: Node, known: Ledger) -> str | None:
 
 @reads("definition", "calculation", "approximation", "fact")
 def possible_value(context: Context) -> Iterator[Outcome]:
-    """No probability outside [0, 1], and no negative variance, length, area or count."""
+    """No probability outside [0, 1], and no negative variance, length or area."""
     claim, last = context.claim, context.claim.sides[-1]
     value = value_of(last) if claim.kind != "fact" or claim.relations == ("value",) else None
     if value is None or isinstance(value, complex) or 0 <= value <= 1:

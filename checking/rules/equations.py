@@ -92,9 +92,10 @@ def _from_last(context: Context, forms: list[Node]) -> list[Outcome]:
     if (point := entailment.counterexample(forms, source.zero)) is None:
         return list(_other_side(claim, source)) if how == "rewrites" else []
     fault = _refutation(claim, forms[0], [source], point)
+    sound = source.line.status in ("given", "confirmed")
     if how == "may follow" or (how != "rewrites" and len(names) > 1):
         fault.kind = "equation, next in line"
-    elif names == known.task.unknowns and len(names) == 1 and known.scope == 0:
+    elif names == known.task.unknowns and len(names) == 1 and known.scope == 0 and sound:
         fault.kind = "own equation"
     bound = known.bindings[claim.subject or ""][:1]
     fixed = bound and (bound[0].line.status == "given" or not _has_many_roots(source.zero))

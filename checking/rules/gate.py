@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from thinkpause.checking.interpret import standing
 from thinkpause.checking.interpret.context import Context
+from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.interpret.rescues import rescue
 from thinkpause.checking.interpret.rewording import holds_as_reworded
 from thinkpause.checking.maths.signs import Slip, sign_slip
@@ -23,7 +24,13 @@ RIGHTS: dict[str, Basis] = {
             *("arithmetic, far", "arithmetic, other", "comparison", "congruence", "fact"),
             *("identity", "series", "equation", "equation, next in line", "consequence"),
             *("inequality", "reversed inequality", "lost root", "changed value", "substitution"),
-            *("formula", "constraint", "answer", "figure"),
+            *(
+                "formula",
+                "constraint",
+                "answer",
+                "figure, after a tool",
+                "figure, against a calculation",
+            ),
         ),
         "inferred",
     ),
@@ -65,10 +72,12 @@ def rule_on(fault: Refuted, context: Context) -> Ruling | Undecided:
     return Ruling(fault, kind, basis, "error" if kind in RIGHTS else "warning", slip)
 
 
-def of_figure(finding: Finding) -> Finding:
+def of_figure(finding: Finding, known: Ledger) -> Finding:
     """A finding of the trace of figures, with the rights of its class."""
-    severity = finding.severity if "figure" in RIGHTS else "warning"
-    granted = {"rule": "figure", "basis": "inferred", "severity": severity, "patch": None}
+    source = "calculation" if " = " in finding.evidence else "statement"
+    kind = "figure, after a tool" if known.observed else f"figure, against a {source}"
+    severity = finding.severity if kind in RIGHTS else "warning"
+    granted = {"rule": kind, "basis": "inferred", "severity": severity, "patch": None}
     return finding.model_copy(update=granted)
 
 

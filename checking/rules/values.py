@@ -86,17 +86,15 @@ def _ambiguity(link: Link) -> Iterator[Outcome]:
 
 
 def _settled(side: Node) -> Node | None:
-    """A sum, an integral, a limit or a rank as SymPy works it out. Anything else as it is."""
-    if not side.has(*CALCULUS) and not any(node.name == "rank" for node in side.walk()):
-        return side
-    finite = all(n.op != "limit" and n.name != "∞" for n in side.walk()) and side.has(
-        "sum", "product"
-    )
-    if finite and not side.has("integral"):
+    """A side that the numerics can't vouch for, as SymPy works it out. Any other as it is."""
+    # The numerics of a sum or a finite integral bound their own error. Those of a limit don't.
+    endless = any(node.name in ("rank", "∞") for node in side.walk())
+    trusted = not (side.has("limit") or (side.has("integral") and endless))
+    solvable = side.has("integral") or (endless and side.has("call", *CALCULUS))
+    if trusted and (value_of(side) is not None or not solvable):
         return side
     if (found := exact.ask("value", side)) is None:
-        # The numerics of a sum or an integral bound their own error. Those of a limit don't.
-        return None if side.has("limit") or value_of(side) is None else side
+        return None
     whole = Node("group", (found,), "", side.start, side.end)
     whole.others = tuple(filter(None, map(_settled, side.others)))
     return whole if len(whole.others) == len(side.others) else None

@@ -118,7 +118,11 @@ def substitution(context: Context) -> Iterator[Outcome]:
         if link.relation in "=≈" and free and UNKNOWN not in free and not link.right.free:
             given = any(b.line.status == "given" for b in known.bindings[link.left.key or ""][:1])
             left = link.left if given else applied(link.left, known)
-            if left.key is None and not left.has("either"):
+            # In "f'(x) = 0 for x < 0" the letter stands for any value, and not for its latest.
+            general = link.left.op == "apply" and all(
+                a.op == "symbol" and a.name.islower() for a in link.left.args
+            )
+            if left.key is None and not left.has("either") and not general:
                 yield from _substituted(context, link, left)
 
 

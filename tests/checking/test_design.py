@@ -196,7 +196,7 @@ def test_the_fast_numerics_agree_with_sympy(seed):
 
 
 def test_a_runaway_call_costs_one_claim_its_confirmation():
-    steps = [r"$\int_0^1 \sqrt{1 + x^5 + \sin{x^3}} \, dx = 1.25$", "sqrt(8) + 1 = 3.95"]
+    steps = [r"$\int_0^1 \sqrt{1 + x^5 + e^{x^3}} \, dx = 1.65$", "sqrt(8) + 1 = 3.95"]
     first = check("", steps)
     assert [(f.step, f.basis, f.patch) for f in first.findings] == [
         (0, "numeric", None),

@@ -95,6 +95,9 @@ def test_a_result_on_the_next_line_is_patched():
         ["The void is $1 -", r"\frac{\pi}{6} = 0.476$."],
         ["We know p^3 has 10 divisors."],
         ["2x + 5 = 17", "2x + 5 = 17 - 5", "2x = 12"],
+        ["2x+6=14", "2x=8 /2", "x=4"],
+        ["2^20 bytes = 1 MB"],
+        ["6.02 × 10^23 × 0.37 = 2 × 10^23"],
         ["12*7=84", "=84+30", "=114"],
         ["The count is (n + 1)^2 = n^2 + O(n)."],
         ["So b = 2(a + kd) + d = 2a + 2kd + d, and c = 3(a + st) + t = 3a + 3st + t."],
@@ -115,7 +118,6 @@ def test_a_convention_is_tried_with_no_word_that_asks_for_it(steps):
         ("", "200 + 55 = 254 in that system."),
         ("", "A common wrong answer is 7 * 8 = 54."),
         ("", "The sign read 7 * 8 = 54."),
-        ("Ann got 45 + 38 = 73.", "45 + 38 = 73"),
         ("", "47 * 13 = 601 with 10 over."),
         ("", r"a \star b = 47 * 13 = 601"),
         ("", "5.81 * 1.15 = 6.72"),
@@ -159,3 +161,8 @@ def test_a_users_finding_fails_its_step_and_patches_only_if_it_claims_a_proof():
 
     assert objection() == ("error", "inferred", None)
     assert objection(basis="exact") == ("error", "exact", "Nothing.")
+
+
+def test_a_slip_that_is_copied_from_the_question_is_accused_only_if_it_is_called_right():
+    assert errors("Check this: 45 + 38 = 73", "You have 45 + 38 = 73.", "It should be 83.") == []
+    assert errors("Check this: 45 + 38 = 73", "45 + 38 = 73 is correct.")

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import pint
 import pytest
 import sympy as sp
 from sympy import geometry, stats
@@ -269,8 +270,15 @@ def test_a_bad_formula_file_is_refused_with_its_cause(tmp_path, text, message):
         load_formulas([path])
 
 
-def test_pint_knows_every_unit():
-    assert all(size.factor > 0 for word in words.UNITS for size in units.sizes(units.unit_of(word)))
+def test_every_unit_has_the_size_that_pint_gives_it():
+    registry = pint.UnitRegistry()
+    own = {"dollar", "cent", "yuan", "jiao", "jin", "ten_years"}
+    for name in {part for unit in words.UNITS.values() for part in unit.split("/")} - own:
+        size, true = units.sizes(((name, 1),))[0], registry.Quantity(1, name).to_base_units()
+        # Pint's acre is of survey feet, which are longer by two parts in a million.
+        assert size.factor == pytest.approx(true.magnitude, rel=1e-5 if name == "acre" else 1e-12)
+        assert {f"[{base}]": power for base, power in size.dimension} == true.dimensionality
+    assert units.conversions(units.unit_of("months"), units.unit_of("days"))[1:] == [30, 31, 28]
 
 
 def test_every_cue_is_defined_and_used():
