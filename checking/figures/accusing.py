@@ -12,11 +12,20 @@ from thinkpause.checking.figures.amounts import SMALL, Amount
 from thinkpause.checking.figures.directions import direction
 from thinkpause.checking.figures.statement import Doubt, Statement
 from thinkpause.checking.figures.table import RECENT, Source
-from thinkpause.checking.figures.vocabulary import LINKING, PLAIN, WORDS, Words, periods, words
+from thinkpause.checking.figures.vocabulary import (
+    DERIVATIONS,
+    LINKING,
+    PLAIN,
+    WORDS,
+    Words,
+    periods,
+    words,
+)
 from thinkpause.checking.maths import units
 
 _UNREAD = re.compile(r"sqrt|√|∛|\b(?:log|ln|exp|sin|cos|tan)\b|\d!|[²³π]|\\(?:pi|sum|binom)")
 _NEAR = 1.5
+_ANNOUNCING = WORDS["higher"].union(WORDS["lower"], *DERIVATIONS.values())
 
 
 def doubt_about(amount: Amount, text: Statement) -> Doubt:
@@ -47,6 +56,18 @@ def doubt_about(amount: Amount, text: Statement) -> Doubt:
     return Doubt("open")
 
 
+def looks_miscopied(amount: Amount, text: Statement) -> bool:
+    """Whether its words name a source of about its size, which the text states nowhere else."""
+    suspect, used = _Suspect(amount, text.table.about(amount), ()), set(text.found.values())
+    announced = amount.cues & _ANNOUNCING
+    return any(
+        source.origin in ("field", "prose")
+        and announced <= source.amount.cues | source.amount.label
+        for source in suspect.named
+        if source in suspect.near and source not in used
+    )
+
+
 def _miscalculated(amount: Amount, text: Statement) -> Doubt:
     """A slip is near the true value. Further off, it is the expression that was misread."""
     worked = text.results[amount]
@@ -75,6 +96,9 @@ class _Suspect:
 
     def __init__(self, amount: Amount, fitting: Sequence[Source], latest: Sequence[Source]) -> None:
         self.amount = amount
+        self.subject = (amount.field or amount.label) - PLAIN
+        if len(self.subject) == len(periods(self.subject)):
+            self.subject |= words(" ".join(amount.cues)) - PLAIN
         self.fitting = [source for source in fitting if source.origin != "open"]
         self.alike = [s for s in self.fitting if matching.is_comparable(amount, s)]
         self.named = [source for source in self.alike if self._is_named(source)]
@@ -99,6 +123,8 @@ class _Suspect:
 
     def _says_again(self, source: Source, own: Words, subject: set[str]) -> bool:
         amount, given = self.amount, source.amount
+        if given.crowded and not source.briefed:
+            return False
         if source.briefed and amount.kind and amount.kind == given.kind:
             announced = amount.cues & PLAIN - LINKING - given.cues
             if len(own & given.around) >= max(2, len(own) / 2) and not announced:
@@ -127,10 +153,12 @@ class _Suspect:
         """With tools: whether the sentence is about what they returned."""
         amount, named = self.amount, self.named
         fields = [source.amount for source in named if source.origin == "field"]
+        if "or" in amount.trail and not _ANNOUNCING.isdisjoint(amount.trail):
+            return False
         if amount.bound:
             return bool(fields) and all((a.value - amount.value) * amount.bound < 0 for a in fields)
         said = amount.label - LINKING - words(amount.unit)
-        if said <= PLAIN or direction(amount)[0]:
+        if said <= PLAIN.union(periods(said)) or direction(amount)[0]:
             said |= words(" ".join(amount.cues)) - LINKING - words(amount.unit)
         subject = said - PLAIN
         about = [source for source in self.fitting if source.amount.label & said]
@@ -142,14 +170,10 @@ class _Suspect:
             fits = (derived or s.amount.unit == "%" or s.amount.field & subject for s in about)
             return not subject or any(fits)
         if amount.kind:
-            return (
-                not subject
-                or matching.digits(amount) > 4
-                or any(
-                    s.amount.kind or s.amount.field & (WORDS["amounts"] | amount.around)
-                    for s in self.alike
-                )
-            )
+            keys = WORDS["amounts"] | amount.around
+            fits = (s.amount.kind or s.amount.field & keys for s in self.alike)
+            is_slip = bool(about) and any(source.amount.kind for source in self.near)
+            return not subject or is_slip or any(fits) or matching.digits(amount) > 4
         if said and (amount.is_constant or (amount.digit == 1 and amount.value <= longest_list)):
             # It may count something, which the trace can't do.
             return any(given.field <= amount.field <= given.label for given in fields)
@@ -160,15 +184,18 @@ class _Suspect:
                 if s.origin in ("field", "prose")
             )
         # One word in common is enough only beside a figure that it may be a slip for.
-        own = (amount.field or amount.label) - PLAIN
-        hinted = [source for source in self.alike if source.amount.label & own]
-        is_slip = hinted and (nearly_derived or any(source in self.near for source in hinted))
+        hinted = [source for source in self.alike if source.amount.label & self.subject]
+        is_slip = (
+            bool(hinted)
+            and matching.digits(amount) > 1.8
+            and (nearly_derived or any(source in self.near for source in hinted))
+        )
         return bool(named or is_slip or not (subject or amount.unit))
 
     def _is_named(self, source: Source) -> bool:
         """Whether the figure's own clause says what this source measures."""
         amount, given = self.amount, source.amount
-        shared = (given.field & (amount.field or amount.label)) - PLAIN
+        shared = given.field & self.subject
         if source.origin == "prose":
             return len(shared) >= 2
         return bool(shared) or bool(given.field and given.field == amount.field)

@@ -109,8 +109,10 @@ class Search:
         """The first derivation that the words announce and that comes near."""
         self._seen: set[int] = set()
 
-    def find(self, *, wary: bool) -> Term | None:
-        """A `wary` search is for a figure that already looks wrong, and tries only the obvious."""
+    def find(self, *, wary: bool, far: bool) -> Term | None:
+        """A `wary` search is for a figure that already looks wrong, and tries only the obvious.
+        One that goes `far` ends with what the words don't announce, and with two steps.
+        """
         stated, totals = self.stated, self.totals
         said, changes = stated.cues | stated.label, direction(stated)[0]
         ways = [way for name, way in _WAYS.items() if said & DERIVATIONS[name]]
@@ -126,14 +128,17 @@ class Search:
             ways = [_differences, *ways]
         rest = [way for way in _WAYS.values() if way not in ways]
         allowed = _UNANNOUNCED if wary else _ANNOUNCED
-        found = self._run(ready, _ANNOUNCED) or self._run(self._pairs(self.terms, ways), allowed)
+        found = self._run(ready, _ANNOUNCED)
+        found = found or self._run(self._pairs(self.terms, ways, kin=range(2, 9)), allowed)
+        if not found and far:
+            found = self._run(self._pairs(self.terms, ways, kin=range(2)), allowed / 2)
         closest = self.closest
         if not found and not wary:
             lately = [t for t in self.terms if t.at_hand and t.kind == stated.kind == "money"]
             found = self._run(self._pairs(lately, [_differences]), _TWO_STEPS)
             found = found or self._run(totals.sums[:8], _ANNOUNCED)
         self.sure = self.chance <= _SURE
-        if not found and not wary:
+        if not found and not wary and far:
             found = self._run(self._pairs(self.terms[:14], rest, related=True), _UNANNOUNCED)
             found = found or self._run(self._counted(), _TWO_STEPS)
             found = found or self._run(self._two_steps() if is_announced else (), _TWO_STEPS)
@@ -142,13 +147,21 @@ class Search:
         return found
 
     def _pairs(
-        self, terms: Sequence[Term], ways: Iterable[_Way], *, related: bool = False
+        self,
+        terms: Sequence[Term],
+        ways: Iterable[_Way],
+        *,
+        related: bool = False,
+        kin: range = range(9),
     ) -> Iterator[Term]:
         ways = list(dict.fromkeys(ways))
-        pairs = [(earlier, later) for at, later in enumerate(terms) for earlier in terms[:at]]
-        pairs.sort(key=lambda pair: -pair[0].kinship(pair[1], self.stated) if ways else 0)
-        for earlier, later in pairs:
-            if not related or earlier.is_related(later):
+        pairs = [
+            (a.kinship(b, self.stated), a, b)
+            for at, b in enumerate(terms if ways else ())
+            for a in terms[:at]
+        ]
+        for kinship, earlier, later in sorted(pairs, key=lambda pair: -pair[0]):
+            if kinship in kin and (not related or earlier.is_related(later)):
                 for way in ways:
                     yield from way(earlier, later, self.stated)
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from thinkpause.checking.figures import matching
-from thinkpause.checking.figures.accusing import doubt_about
+from thinkpause.checking.figures.accusing import doubt_about, looks_miscopied
 from thinkpause.checking.figures.amounts import Amount, is_ordinary
 from thinkpause.checking.figures.deriving import Search
 from thinkpause.checking.figures.directions import misdirected
@@ -119,7 +119,8 @@ class _Tracer:
         if self.searches < 0 or amount in text.results or (doubt and doubt.code == "unit"):
             return None
         search = Search(amount, *operands_for(amount, text))
-        term = search.find(wary=doubt is not None or amount.is_total)
+        is_copy = amount in text.operands or looks_miscopied(amount, text)
+        term = search.find(wary=doubt is not None or amount.is_total, far=not is_copy)
         if term is None:
             text.closest |= {amount: search.closest.equation} if search.closest else {}
             return None

@@ -6,7 +6,7 @@ import json
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -24,7 +24,7 @@ _HEADING_SCALE = re.compile(
 _GROUPED = re.compile(r"(?<![\d.,])\d{1,3}(?: \d{3}){1,4}(?:[.,]\d\d?)?(?!\d)")
 _FIGURE_FIRST = re.compile(r"\s*(?:[A-Z]{3} |US|\W{0,3})\W?\d\S*(?: \S+){0,2}\s*$")
 _DIGIT_FIRST = re.compile(r"(?<![A-Za-z0-9_])\d")
-_IN_AN_ID = re.compile(r"(?<=[A-Za-z_#-])\d{3,9}(?!\d)")
+_IN_AN_ID = re.compile(r"(?<=[A-Za-z_#-])\d{3,9}(?!\d)|(?<!\d)\d{2,3}(?=st|nd|rd|th)")
 _DEEPEST = 40
 _LONGEST_NAME = 60
 _MOST_NAMES = 40
@@ -142,7 +142,7 @@ class _Records:
             return self._read_record(value, path, names, unit)
         if isinstance(value, list | tuple):
             rows = [self.read(item, (*path, ""), names, unit) for item in value]
-            self._line_up(rows)
+            self._line_up(rows, lambda amount: amount.field | amount.around)
             self._count(len(value), path, names)
             return rows[0] if len(rows) == 1 else []
         key = next(filter(None, path[::-1]), "")
@@ -178,7 +178,8 @@ class _Records:
         names = tuple(dict.fromkeys([*names, *own[::-1]]))[-_MOST_NAMES:]
         rows = [self.read(value, (*path, str(key)), names, unit) for key, value in record.items()]
         values = list(record.values())
-        self._line_up([row for row, v in zip(rows, values, strict=True) if isinstance(v, dict)])
+        inner = [row for row, v in zip(rows, values, strict=True) if isinstance(v, dict)]
+        self._line_up(inner, lambda amount: amount.field)
         flat = [s for row, v in zip(rows, values, strict=True) for s in row if _is_scalar(v)]
         flat = [source for source in flat if not source.amount.is_name]
         if all(isinstance(value, dict) for value in values):
@@ -186,7 +187,7 @@ class _Records:
         if len(flat) == len(values):
             for source in flat:
                 source.series = flat
-        return [*flat, *self._line_amounts(flat)]
+        return [*flat, *self._line_amounts(flat), *(source for row in inner for source in row)]
 
     def _line_amounts(self, record: list[Source]) -> Iterator[Source]:
         """A quantity times each price beside it, so that an order's lines can be added up."""
@@ -205,11 +206,11 @@ class _Records:
                 self.sources.append(Source(line, "derived", how, self.scales))
                 yield self.sources[-1]
 
-    def _line_up(self, rows: list[list[Source]]) -> None:
+    def _line_up(self, rows: list[list[Source]], key: Callable[[Amount], Words]) -> None:
         columns: dict[Words, list[Source]] = defaultdict(list)
         for row in rows if len(rows) > 1 else ():
             for source in row:
-                columns[source.amount.field].append(source)
+                columns[key(source.amount)].append(source)
         for column in columns.values():
             for source in column if len(column) > 1 else ():
                 source.series = column

@@ -10,7 +10,7 @@ from thinkpause.checking.figures.table import RECENT, Source
 from thinkpause.checking.figures.vocabulary import CONSTANTS, WORDS
 
 _LARGEST_COUNT = 31
-_MOST_SERIES = 4
+_MOST_SERIES = 8
 _FEW = 5
 _LONGEST_SUM_SHOWN = 6
 _LONGEST_SERIES = 5000
@@ -79,7 +79,10 @@ class Term:
             together = a.sentence == b.sentence == stated.sentence
             return self.at_hand + other.at_hand + together
         names = (a.label - a.field) & (b.label - b.field)
-        if names & stated.label:
+        each_named = a.field == b.field and all(
+            (x.label - y.label) & stated.label for x, y in ((a, b), (b, a))
+        )
+        if each_named or names & stated.label:
             return 3
         return int(bool(names & stated.around) or self.source.origin != "field")
 
@@ -127,7 +130,11 @@ class Totals:
     def add_series(self, stated: Amount, fitting: Iterable[Source]) -> None:
         """Of each series that fits: the members that the sentence names, all, and the others."""
         found = {id(s.series): s.series for s in fitting if 1 < len(s.series) <= _LONGEST_SERIES}
-        for series in list(found.values())[:_MOST_SERIES]:
+
+        def named_in(series: Sequence[Source]) -> int:
+            return len({word for s in series[:_FEW] for word in s.amount.label & stated.label})
+
+        for series in sorted(found.values(), key=named_in, reverse=True)[:_MOST_SERIES]:
             holders = {
                 word: members
                 for word in sorted(stated.around)[:40]
