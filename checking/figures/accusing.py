@@ -123,7 +123,7 @@ class _Suspect:
 
     def _says_again(self, source: Source, own: Words, subject: set[str]) -> bool:
         amount, given = self.amount, source.amount
-        if given.crowded and not source.briefed:
+        if given.crowded and source.origin == "prose" and not source.briefed:
             return False
         if source.briefed and amount.kind and amount.kind == given.kind:
             announced = amount.cues & PLAIN - LINKING - given.cues

@@ -10,7 +10,6 @@ from thinkpause.checking.figures.outcome import Traced
 from thinkpause.checking.figures.trace import Trace
 from thinkpause.checking.formulas import FormulaFile
 from thinkpause.checking.reader.reply_text import masked
-from thinkpause.checking.rules.gate import of_figure
 from thinkpause.checking.steps import step_spans
 from thinkpause.errors import InputError
 from thinkpause.figures import Figure
@@ -102,7 +101,7 @@ def _joined(working: CheckResult, traced: Traced | None) -> CheckResult:
     findings = [finding for finding in working.findings if finding.span not in blind]
     spans = [finding.span for finding in findings if finding.severity == "error"]
     findings += [
-        of_figure(finding)
+        finding.model_copy(update={"rule": "figure, in a conversation"})
         for finding in traced.findings
         if not any(start < finding.span[1] and finding.span[0] < end for start, end in spans)
     ]
