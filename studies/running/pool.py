@@ -71,7 +71,8 @@ def _apply(function: Callable[[Item], Result], batch: list[Item]) -> list[Result
 def _follow_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Checking makes many small objects, and the default collects too often for that.
-    gc.set_threshold(50_000)
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 100)
 
     def watch() -> None:
         if (parent := multiprocessing.parent_process()) is not None:
