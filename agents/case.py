@@ -71,6 +71,10 @@ class Case:
     """For a method that solves: how many attempts this model has made before."""
     other_readings: Sequence[str] = ()
     """The further numbers of a closing sentence that the answer was picked from."""
+    images: Sequence[str] = field(default=(), repr=False)
+    """The problem's pictures, as URLs. A verifier's model is shown them with every request."""
+    reading: str = ""
+    """What the Reader made of them."""
 
     @property
     def needed_model(self) -> Model:

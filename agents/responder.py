@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 
 from autogen_agentchat.agents import BaseChatAgent
 from autogen_agentchat.base import ChatAgent
-from autogen_agentchat.messages import TextMessage
+from autogen_agentchat.messages import BaseChatMessage, MultiModalMessage, TextMessage
 from autogen_core import CancellationToken, FunctionCall
 from autogen_core.models import ChatCompletionClient, CreateResult, LLMMessage, RequestUsage
 
@@ -19,10 +19,11 @@ from thinkpause.agents.case import Case
 from thinkpause.errors import InputError, ModelError
 from thinkpause.events import Call, Note, Usage
 from thinkpause.models.base import Chunk, ModelClient, Reply, is_scripted, label_of
+from thinkpause.models.images import Linked
 from thinkpause.models.losses import CountedPrompt, dropped_settings
 from thinkpause.models.preparation import working_seconds
 from thinkpause.models.tokens import estimate, estimate_prompt
-from thinkpause.models.wire import text_of, to_wire
+from thinkpause.models.wire import images_of, text_of, to_wire
 from thinkpause.redaction import redact, remember, secrets_in
 
 Speaker = ChatCompletionClient | ChatAgent | Callable[[Case], Awaitable[Any]] | Callable[[], Any]
@@ -60,6 +61,13 @@ async def _state_of(agent: ChatAgent) -> Mapping[str, Any] | None:
         with suppress(NotImplementedError):
             return await agent.save_state()
     return None
+
+
+def _chat_message(part: Mapping[str, Any]) -> BaseChatMessage:
+    source = _SOURCES.get(part["role"], "user")
+    if images := [Linked(image["image_url"]["url"]) for image in images_of(part)]:
+        return MultiModalMessage(source=source, content=[*images, text_of(part)])
+    return TextMessage(source=source, content=text_of(part))
 
 
 class Responder:
@@ -221,10 +229,7 @@ class Exchange:
 
     async def _from_agent(self, agent: ChatAgent) -> None:
         """The agent is sent the whole prompt and then rewound, so it keeps no retracted step."""
-        messages = [
-            TextMessage(source=_SOURCES.get(part["role"], "user"), content=text_of(part))
-            for part in self._prompt
-        ]
+        messages = list(map(_chat_message, self._prompt))
         token = CancellationToken()
         async with _turns.setdefault(agent, asyncio.Lock()):
             state = await _state_of(agent)

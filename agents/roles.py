@@ -5,6 +5,7 @@ from typing import get_args
 from thinkpause.agents.case import Case, step_text
 from thinkpause.agents.prompting import briefing, built_in
 from thinkpause.agents.responder import Responder, Speaker
+from thinkpause.agents.seeing import ask_seeing
 from thinkpause.agents.solver.replies import split_reasoning
 from thinkpause.errors import InputError
 from thinkpause.settings import When, unknown
@@ -38,7 +39,7 @@ class Role:
         work = [case.summary.text] if case.summary else []
         work += map(step_text, case.steps[folded:])
         text = "\n\n".join(filter(None, [case.question, "\n".join(work)]))
-        reply = await self.responder.ask(self.name, briefing(self.prompt, text), case)
+        reply = await ask_seeing(self.responder, self.name, briefing(self.prompt, text), case)
         return split_reasoning(str(reply or ""))[1].strip()
 
 

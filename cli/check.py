@@ -1,6 +1,7 @@
 """`thinkpause check`: verdicts on solutions in a file."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from thinkpause.cli.options import Cache, Method
+from thinkpause.cli.options import Cache, Method, option
 from thinkpause.cli.terminal import console, plain, print_json
 from thinkpause.errors import InputError
 
@@ -28,6 +29,8 @@ Jobs = Annotated[
 ]
 Model = Annotated[str | None, typer.Option(help="Also have this model review the steps.")]
 BaseUrl = Annotated[str | None, typer.Option(help="The model's OpenAI-compatible endpoint.")]
+ReaderModel = Annotated[str | None, option("A vision model that reads the pictures.", "NAME")]
+ReaderBaseUrl = Annotated[str | None, option("The Reader's own endpoint.", "URL")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 
 
@@ -46,7 +49,8 @@ def check_command(
     file: Annotated[
         str,
         typer.Argument(
-            help="Solutions, a form's export, transcripts or a tool's log; - for standard input."
+            help="Solutions, a form's export, transcripts, a tool's log, a picture, a PDF or a "
+            "folder of pictures; - for standard input."
         ),
     ] = "-",
     as_json: AsJson = False,
@@ -79,20 +83,28 @@ def check_command(
     handouts: Annotated[
         str | None, typer.Option(metavar="DIR", help="Write a page to print for each pupil.")
     ] = None,
+    reader_model: ReaderModel = None,
+    reader_base_url: ReaderBaseUrl = None,
+    problem: Annotated[str | None, option("The problem that the pictures solve.", "TEXT")] = None,
 ) -> None:
     """Find the first wrong step of each solution or transcript in a file. Needs no model."""
     from thinkpause.checking.formulas import load_formulas
     from thinkpause.cli.check_files import Outputs
     from thinkpause.cli.check_lines import as_object, lines, summary
     from thinkpause.files.classwork import read_entries
+    from thinkpause.files.entries import Entry
     from thinkpause.files.options import ReadOptions
+    from thinkpause.files.pictures import is_picture
     from thinkpause.settings import Config
     from thinkpause.studies.running.checking import Refusal, check_all
     from thinkpause.studies.running.marking import mark, work_of
 
     require_model(model, base_url, method)
-    if model and ray:
-        raise InputError("--ray spreads the symbolic checks only; leave out --model or --ray")
+    if (model or reader_model) and ray:
+        raise InputError("--ray spreads the symbolic checks only; leave out the model or --ray")
+    of_pictures = is_picture(file) or Path(file).is_dir()
+    if problem is not None and not of_pictures:
+        raise InputError("--problem goes with pictures; a file of rows has a column for it")
     files = tuple(formulas or ())
     load_formulas(files)
     outputs = Outputs(file, as_json, html, csv, handouts)
@@ -104,17 +116,27 @@ def check_command(
             notes[text] = None
             errors.print(plain(text), soft_wrap=True)
 
-    entries = read_entries(file, ReadOptions.from_flags(column, encoding, sheet, decimal), note)
-    work = partial(work_of, note=note)
-    if model:
+    verifier = {"layers": "both" if model else "symbolic", "method": method, "formulas": files}
+    tables = {"model": {"model": model, "base_url": base_url}, "verifiers": [verifier]}
+    config = Config.parse(tables, "options").with_reader(reader_model, reader_base_url)
+    entries: Iterable[Entry]
+    if of_pictures:
+        from thinkpause.studies.running.photos import Photos, reader_of
+
+        photos = Photos(reader_of(config, cache), problem or "", files, jobs)
+        entries = photos.entries(Path(file), note)
+    else:
+        entries = read_entries(file, ReadOptions.from_flags(column, encoding, sheet, decimal), note)
+    asks = bool(model or (reader_model and not of_pictures))
+    work = partial(work_of, note=note, folder=Path(file).parent if asks else None)
+    if asks:
         from thinkpause.studies.running.reviewing import review_all
 
-        verifier = {"layers": "both", "method": method, "formulas": files}
-        tables = {"model": {"model": model, "base_url": base_url}, "verifiers": [verifier]}
-        config = Config.parse(tables, "options")
         results = review_all(entries, work, config, title="Verifying", jobs=jobs, cache=cache)
     else:
         results = check_all(entries, work, formulas=files, jobs=jobs, ray=ray)
+    if of_pictures:
+        results = photos.settled(results)
     status, verdicts, marks = 0, Counter[str](), []
     for entry, result in results:
         marked = mark(entry, result, note)
@@ -124,6 +146,7 @@ def check_command(
             status = max(status, result.status)
             verdicts["error"] += 1
             place = ", ".join(filter(None, [f"row {entry.row.number}", entry.question]))
+            place = str(entry.id) if of_pictures else place
             errors.print(plain(f"{place}: {result.reason}", "red"), soft_wrap=True)
         else:
             status = max(status, {"fail": 1, "error": 3}.get(result.verdict, 0))

@@ -19,6 +19,8 @@ def as_object(mark: Marked, row: int) -> dict[str, Any]:
     named = {"name": mark.pupil.label, "pupil_id": mark.pupil.number, "question": mark.question}
     found |= {key: value for key, value in named.items() if value}
     found |= (mark.result or CheckResult(verdict="error")).model_dump(mode="json")
+    if mark.picture and mark.steps:
+        found["reading"] = {"problem": mark.problem, "steps": list(mark.steps)}
     if mark.result is None:
         return found | {"row": row, "error": mark.error}
     return found if mark.gold is None else found | {"correct": mark.correct}
@@ -30,6 +32,10 @@ def lines(mark: Marked, unjudged: bool) -> Iterator[Line]:
     who = f" ({mark.pupil.label})" if mark.pupil.label else ""
     yield f"{mark.id}{who}: {_verdict(mark, result)}", _STYLES.get(mark.standing, "")
     shown = set()
+    if mark.picture:
+        shown = set(range(len(mark.steps)))
+        read = [("problem", mark.problem)] * bool(mark.problem) + list(enumerate(mark.steps))
+        yield from ((f"  read {place} | {' '.join(text.split())}", "dim") for place, text in read)
     for finding in result.findings:
         kind = "opinion" if finding.basis == "opinion" else finding.severity
         what = f"{'carried' if finding.carried else kind} [{finding.code}] {finding.evidence}"

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from thinkpause.cli.check import ReaderBaseUrl, ReaderModel
 from thinkpause.cli.options import Calibration, Method, Risk, VerifierBaseUrl, VerifierModel, option
 from thinkpause.errors import InputError
 
@@ -67,24 +68,36 @@ def solve_command(
     thinking_budget: Annotated[int | None, option("Tokens of thought.", "N", min=1)] = None,
     calibration: Calibration = None,
     risk: Risk = None,
+    image: Annotated[
+        list[Path] | None, option("A picture or a PDF that belongs to the problem.", "FILE")
+    ] = None,
+    reader_model: ReaderModel = None,
+    reader_base_url: ReaderBaseUrl = None,
 ) -> None:
     """Solve a problem, pausing to verify each step."""
     import asyncio
 
+    from thinkpause.agents.prompting import posed
     from thinkpause.cli.interactive import Keyboard
     from thinkpause.cli.live import LiveView
     from thinkpause.cli.terminal import console, plain, print_json
     from thinkpause.files.decoding import decode
+    from thinkpause.files.pictures import all_pages
     from thinkpause.orchestration.config import build_team, load_config
     from thinkpause.orchestration.trace import read_trace
     from thinkpause.settings import Config
 
+    if image and resume:
+        raise InputError("--resume takes its pictures from the trace; leave out --image")
+    if image and problem is None:
+        problem = ""
     if (problem is None) == (resume is None):
         raise InputError("give either a problem or --resume TRACE")
     if problem == "-":
         problem = decode(sys.stdin.buffer.read()).strip()
     elif problem:
         problem = decode(os.fsencode(problem)) if not problem.isprintable() else problem
+    task = None if problem is None else posed(problem, all_pages(image or ()))
     flags = {
         "model": {
             "model": model,
@@ -107,6 +120,7 @@ def solve_command(
     }
     settings = _with_flags(load_config(config) if config else Config(), flags)
     settings = settings.with_verifier(verifier, verifier_model, verifier_base_url, method)
+    settings = settings.with_reader(reader_model, reader_base_url)
     intervention = _intervention(resume is not None, fork, edit, reply)
     screen = console(stderr=as_json)
     view = LiveView(screen)
@@ -121,7 +135,7 @@ def solve_command(
         if keyboard:
             keyboard.listen(team.request_pause)
         return await until_interrupted(
-            team, partial(team.run, task=problem, intervention=intervention)
+            team, partial(team.run, task=task, intervention=intervention)
         )
 
     result = asyncio.run(run())

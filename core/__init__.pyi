@@ -1,4 +1,5 @@
 from .agents.case import Case as Case
+from .agents.reader.agent import Reader as Reader
 from .agents.roles import Planner as Planner
 from .agents.roles import Role as Role
 from .agents.roles import Router as Router

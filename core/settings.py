@@ -218,8 +218,17 @@ class Config(Settings):
     """None is the usual Verifier: both layers, on a model that can solve."""
     summarizer: SummarizerConfig = Field(default_factory=SummarizerConfig)
     roles: tuple[ExtraRoleConfig, ...] = ()
+    reader: RoleConfig | None = Field(None, exclude_if=lambda reader: reader is None)
+    """Reads pictures. Studies that were stored without one must still match their settings."""
     study: dict[str, Any] = {}
     """Read by `study` alone."""
+
+    def with_reader(self, model: str | None, base_url: str | None = None) -> Self:
+        """A copy with the Reader that `--reader-model` and `--reader-base-url` name."""
+        if base_url and not (model or self.reader):
+            raise InputError("--reader-base-url needs --reader-model: the endpoint's name for it")
+        named = {k: v for k, v in {"model": model, "base_url": base_url}.items() if v}
+        return self.merged({"reader": {"model": named}}, "options") if named else self
 
     def with_verifier(
         self,

@@ -7,6 +7,7 @@ from thinkpause.events import (
     Event,
     Feedback,
     Intervention,
+    Note,
     Pause,
     Retraction,
     Start,
@@ -23,6 +24,9 @@ class Transcript:
         self.events: list[Event] = []
         self.listeners: list[Callable[[Event], None]] = []
         self.problem = self.background = ""
+        self.images: tuple[str, ...] = ()
+        self.reading = ""
+        """What the Reader made of the images."""
         self.steps: list[Step] = []
         """The standing solution."""
         self.pauses: list[Pause] = []
@@ -67,6 +71,9 @@ class Transcript:
         match event:
             case Start():
                 self.problem, self.background = event.problem, event.background
+                self.images = event.images
+            case Note(kind="reading"):
+                self.reading = event.text
             case Call():
                 self.usage[event.role] = self.usage.get(event.role, Usage()) + event.usage
             case Step():

@@ -1,6 +1,6 @@
 """One piece of work to check, and whose it is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from thinkpause.files.columns import PUPIL_ROLES, as_text, is_blank, normal
 from thinkpause.files.layouts import at_path
@@ -41,6 +41,8 @@ class Entry:
     """Why the column that looks like the right answer can't be trusted."""
     in_class: bool = False
     """The file is a class's work, and small enough to be summed up."""
+    picture: str = field(default="", repr=False)
+    """The page that the row was read from, as a data URL."""
 
 
 def has_pupils(row: Row) -> bool:

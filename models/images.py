@@ -3,6 +3,7 @@
 import hashlib
 from base64 import b64decode
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from io import BytesIO
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -12,6 +13,7 @@ from autogen_core.models import LLMMessage, UserMessage
 from PIL import Image as Pillow
 
 from thinkpause.errors import ModelError
+from thinkpause.files.pictures import pixels
 
 # Services differ, but most charge by area and shrink a picture that would cost more than this.
 _PIXELS_A_TOKEN, _FEWEST_TOKENS, _MOST_TOKENS = 750, 85, 1600
@@ -25,6 +27,24 @@ class CannotSee(ModelError):
     """A picture was sent to a model that takes only text."""
 
     FIX = "Use a vision model, or give the problem as text."
+
+
+class Linked(Image):
+    """A picture that is sent by the URL that it has: a data URL, or an address.
+
+    AutoGen's own would be encoded again as a PNG, which for a photo is ten times the size.
+    """
+
+    def __init__(self, url: str) -> None:
+        self._url = url
+
+    @cached_property
+    def image(self) -> Pillow.Image:  # type: ignore[override]
+        return pixels(self._url).convert("RGB")
+
+    @property
+    def data_uri(self) -> str:
+        return self._url
 
 
 def has_image(messages: Sequence[LLMMessage]) -> bool:
@@ -45,8 +65,10 @@ def image_part(image: Image) -> dict[str, Any]:
 
 def fingerprint(image: Image) -> str:
     """The same for the same pixels, whichever library version would encode them."""
-    pixels = image.image
-    return hashlib.sha256(f"{pixels.mode}{pixels.size}".encode() + pixels.tobytes()).hexdigest()
+    if isinstance(image, Linked) and not image.data_uri.startswith("data:"):
+        return image.data_uri
+    shown = image.image
+    return hashlib.sha256(f"{shown.mode}{shown.size}".encode() + shown.tobytes()).hexdigest()
 
 
 def image_tokens(part: Mapping[str, Any]) -> int:

@@ -8,6 +8,7 @@ from typing import Any
 from autogen_core.models import ChatCompletionClient
 
 from thinkpause import plugins
+from thinkpause.agents.reader.agent import Reader
 from thinkpause.agents.roles import Planner, Role, Router
 from thinkpause.agents.solver.agent import Solver
 from thinkpause.agents.solver.toolbox import usual_tools
@@ -85,11 +86,24 @@ def build_team(
         verifiers=[*build.verifiers(), *verifiers],
         summarizer=build.summarizer(),
         roles=[build.role(role) for role in config.roles],
+        reader=build.reader(config.reader) if config.reader else None,
         person=person,
         settings=config.run,
         trace=trace,
         on_event=on_event,
     )
+
+
+def build_reader(
+    config: Config, open_client: Callable[[ModelSettings], ChatCompletionClient] = open_model
+) -> Reader:
+    """The Reader that `config` describes, with no team around it."""
+    if config.reader is None:
+        raise InputError(
+            "a picture needs a vision model to read it: "
+            "give --reader-model NAME --reader-base-url URL"
+        )
+    return _Builder(config, open_client, {}).reader(config.reader)
 
 
 class _Builder:
@@ -193,6 +207,11 @@ class _Builder:
             return usual_summarizer(self._usual_client("summarizer"), prompt)
         speaker = self._speaker(chosen, "summarizer")
         return speaker if isinstance(speaker, Summarizer) else Summarizer(speaker, prompt=prompt)
+
+    def reader(self, chosen: RoleConfig) -> Reader:
+        speaker = self._speaker(chosen, "reader")
+        prompt = self._text(chosen.prompt, chosen.prompt_file)
+        return speaker if isinstance(speaker, Reader) else Reader(speaker, prompt=prompt)
 
     def role(self, chosen: ExtraRoleConfig) -> Role:
         prompt = self._text(chosen.prompt, chosen.prompt_file)

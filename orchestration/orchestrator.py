@@ -12,7 +12,8 @@ from autogen_core import CancellationToken, ComponentModel
 from autogen_core.models import ChatCompletionClient
 
 from thinkpause.agents.built_in_agent import NO_COMPONENT
-from thinkpause.agents.prompting import joined
+from thinkpause.agents.prompting import problem_in
+from thinkpause.agents.reader.agent import Reader
 from thinkpause.agents.responder import Speaker
 from thinkpause.agents.roles import Role
 from thinkpause.agents.solver.agent import Solver
@@ -21,6 +22,7 @@ from thinkpause.agents.verifier.given import GivenWork, VerifierResult
 from thinkpause.agents.verifier.panel import Panel
 from thinkpause.errors import InputError
 from thinkpause.events import Event, Found, Intervention, Note, Pause, Start
+from thinkpause.files.pictures import Source
 from thinkpause.models.base import ModelClient
 from thinkpause.models.clients import open_model
 from thinkpause.orchestration import trace as traces
@@ -41,6 +43,7 @@ class Orchestrator(Team):
 
     `model_client` is the Solver's model; with neither it nor `solver`, the embedded one is used.
     The Verifier and the Summarizer default to the Solver's model, where it is fit for their jobs.
+    A `reader` reads a task's pictures, so that the Solver's figures can be traced to them.
     Any `RunSettings` field can also be given by name, and `rule` and `policy` may be objects.
     Runs on one Orchestrator share no state.
     """
@@ -53,6 +56,7 @@ class Orchestrator(Team):
         solver: Solver | Speaker | None = None,
         summarizer: SummarizerChoice = "usual",
         roles: Sequence[Role | Speaker] = (),
+        reader: Reader | Speaker | None = None,
         person: Person | None = None,
         settings: RunSettings | None = None,
         trace: str | Path | None = None,
@@ -63,7 +67,7 @@ class Orchestrator(Team):
         if not isinstance(solver, Solver):
             solver = Solver(solver or model_client or open_model())
         self._members = assemble(
-            solver, verifiers, summarizer, roles, person, settings or RunSettings(), changes
+            solver, verifiers, summarizer, roles, person, settings or RunSettings(), changes, reader
         )
         self._name, self._trace, self._on_event = name, trace, on_event
         self._runs: set[Run] = set()
@@ -161,10 +165,14 @@ class Orchestrator(Team):
                     yield Found(finding=finding)
 
     async def check(
-        self, problem: str, steps: Sequence[str] | str, background: str = ""
+        self,
+        problem: str,
+        steps: Sequence[str] | str,
+        background: str = "",
+        images: Sequence[Source] = (),
     ) -> VerifierResult:
         """What this team's verifiers make of a given solution. The Solver is not asked."""
-        return await self._given().solution(problem, steps, background)
+        return await self._given().solution(problem, steps, background, images)
 
     async def check_messages(
         self, messages: Sequence[Any], start: int = 0, votes: Sequence[Vote] = ()
@@ -180,12 +188,13 @@ class Orchestrator(Team):
         panel = Panel(members.seats, members.policy, members.settings)
         if members.settings.calibration:  # it holds only for work of the Solver's model
             panel.author = members.solver.responder.label
-        return GivenWork(panel, members.checks, members.formulas)
+        return GivenWork(panel, members.checks, members.formulas, members.reader)
 
     def _transcript(self, asked: Sequence[BaseChatMessage], background: str) -> Transcript:
         transcript = Transcript(() if asked else self._latest)
         if asked:
-            transcript.problem, transcript.background = joined(asked), background
+            transcript.problem, transcript.images = problem_in(asked)
+            transcript.background = background
         if not transcript.problem.strip():
             raise InputError("the problem is empty" if asked else "there is no run to go on with")
         return transcript
@@ -271,6 +280,7 @@ class Orchestrator(Team):
         return Start(
             problem=transcript.problem,
             background=transcript.background,
+            images=transcript.images,
             settings=settings,
             models={role: responder.label for role, responder in responders.items()},
             scripted=any(responder.scripted for responder in responders.values()),

@@ -33,7 +33,9 @@ class Prompter:
         settings: RunSettings,
     ) -> None:
         self._solver, self._summarizer, self._settings = solver, summarizer, settings
-        self._transcript, self._checker = transcript, checker
+        self._transcript, self.checker = transcript, checker
+        self.sees = True
+        """False once the Solver has refused the pictures, and gets their reading."""
         self._instructions = solver.instructions(toolbox)
         tools = solver.protocol.options(toolbox.schemas).get("tools")
         self._overhead = estimate(str(tools)) // 2 if tools else 0
@@ -59,7 +61,7 @@ class Prompter:
         self._overflowed = True
 
     def _build(self, summary: Summary | None) -> tuple[list[LLMMessage], int]:
-        messages = self._solver.messages(self._transcript, self._instructions, summary)
+        messages = self._solver.messages(self._transcript, self._instructions, summary, self.sees)
         return messages, estimate_prompt(to_wire(messages)) + self._overhead
 
     async def next(self, case: Case) -> list[LLMMessage]:
@@ -88,8 +90,8 @@ class Prompter:
         steps, folded = len(case.steps), self._transcript.folded
         if not steps:
             return
-        await self._checker.follow(case.steps)
-        entries = self._checker.entries()
+        await self.checker.follow(case.steps)
+        entries = self.checker.entries()
         free = budget - self._build(Summary(upto=steps, text="", source="ledger"))[1]
         plans = [(keep, free // 6, budget - free * 2 // 3) for keep in range(_LATEST_STEPS, 0, -1)]
         if self._overflowed:

@@ -78,7 +78,7 @@ def result_of(transcript: Transcript, messages: Sequence[Message]) -> RunResult:
     events = transcript.events
     notes = [event for event in events if isinstance(event, Note)]
     troubles = {n.kind: n.text for n in notes if n.kind in ("truncated_prompt", "trace_failed")}
-    dropped = dict.fromkeys(note.text for note in notes if note.kind == "dropped_setting")
+    dropped = dict.fromkeys(n.text for n in notes if n.kind in ("dropped_setting", "cannot_see"))
     return RunResult(
         messages=messages,
         stop_reason=f"{end.status}: {end.detail}" if end.detail else end.status,

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from thinkpause.agents.case import Case
 from thinkpause.agents.prompting import briefing, built_in
+from thinkpause.agents.seeing import ask_seeing
 from thinkpause.agents.solver.replies import Remark, split_reasoning
 from thinkpause.agents.verifier.panel import self_contained
 from thinkpause.agents.verifier.views import render
@@ -106,7 +107,7 @@ class Run:
         prompt = briefing(built_in("defence"), render(replace(case, dispute=""), case.budget))
         try:
             async with asyncio.timeout(self.state.settings.role_timeout):
-                reply = await solver.responder.ask(solver.name, prompt, case)
+                reply = await ask_seeing(solver.responder, solver.name, prompt, case)
         except (ModelError, TimeoutError) as error:
             cause = str(error) or "no answer in time"
             self.state.log(Note(kind="role_failed", text=f"{solver.name} failed: {cause}"))
@@ -120,6 +121,12 @@ class Run:
         if self.state.settings.on_error == "reject" and final:
             raise Refusal("rejected", cause)
 
+    def _role_failed(self, name: str, error: Exception) -> None:
+        self._failure = f"{name} failed: {str(error) or 'no answer in time'}"
+        self.state.log(Note(kind="role_failed", text=self._failure))
+        if (policy := self.state.settings.on_error) != "accept":
+            raise Refusal("model_error" if policy == "stop" else "rejected", self._failure)
+
     async def _hear(self, when: When) -> bool:
         """Let the further roles speak. True if the Solver has something new to read."""
         state, spoke = self.state, False
@@ -128,11 +135,7 @@ class Run:
                 async with asyncio.timeout(state.settings.role_timeout):
                     text = await role.speak(state.case())
             except (ModelError, TimeoutError) as error:
-                self._failure = f"{role.name} failed: {str(error) or 'no answer in time'}"
-                state.log(Note(kind="role_failed", text=self._failure))
-                if state.settings.on_error != "accept":
-                    stop = state.settings.on_error == "stop"
-                    raise Refusal("model_error" if stop else "rejected", self._failure) from None
+                self._role_failed(role.name, error)
                 continue
             if role.answers and when == "start" and final_answer(text):
                 self.corrections.write(text, role.name)
@@ -144,10 +147,22 @@ class Run:
                 spoke = True
         return spoke
 
+    async def _read_pictures(self) -> None:
+        """A Reader that fails leaves the pictures unread, unless `on_error` stops the run."""
+        state, reader = self.state, self.state.members.reader
+        if reader is None or not state.transcript.images or state.transcript.reading:
+            return
+        try:
+            async with asyncio.timeout(state.settings.role_timeout):
+                state.take_reading(await reader.figures(state.case()))
+        except (ModelError, TimeoutError) as error:
+            self._role_failed(reader.name, error)
+
     async def _begin(
         self, opening: str | Sequence[str] | None, change: Intervention | None
     ) -> None:
         state, steps = self.state, self.state.transcript.steps
+        await self._read_pictures()
         await state.checker.follow(steps)
         state.interrupted = any(isinstance(e, End | Step) for e in state.transcript.events)
         if not state.interrupted:

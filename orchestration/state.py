@@ -7,7 +7,8 @@ from thinkpause.agents.memo import Memo
 from thinkpause.agents.run_checker import RunChecker
 from thinkpause.agents.solver.replies import Move
 from thinkpause.agents.solver.toolbox import Toolbox, usual_tools
-from thinkpause.events import Retraction
+from thinkpause.checking.figures.pictured import pictured
+from thinkpause.events import Note, Retraction
 from thinkpause.orchestration.limits import Limits
 from thinkpause.orchestration.prompts import Prompter
 from thinkpause.orchestration.team import Members
@@ -22,9 +23,7 @@ class State:
         if tools is None:
             tools = usual_tools(seconds, tuple(members.formulas))
         self.toolbox = Toolbox(tools, seconds, members.solver.max_observation)
-        self.checker = RunChecker(
-            transcript.problem, members.checks, members.formulas, transcript.background
-        )
+        self.checker = self._new_checker()
         self.limits = Limits(self.settings, transcript)
         self.prompter = Prompter(
             members.solver,
@@ -44,6 +43,18 @@ class State:
         """Whether the Solver was stopped in the middle of its reply."""
         self._memo = Memo()
 
+    def _new_checker(self) -> RunChecker:
+        members, transcript = self.members, self.transcript
+        background = transcript.background
+        if transcript.images:
+            background = pictured(background, transcript.reading)
+        return RunChecker(transcript.problem, members.checks, members.formulas, background)
+
+    def take_reading(self, text: str) -> None:
+        """From here on, the Solver's figures are traced to those in `text`."""
+        self.log(Note(kind="reading", text=text))
+        self.checker = self.prompter.checker = self._new_checker()
+
     def case(self) -> Case:
         return Case(
             problem=self.transcript.problem,
@@ -57,6 +68,8 @@ class State:
             log=self.log,
             memo=self._memo,
             background=self.transcript.background,
+            images=self.transcript.images,
+            reading=self.transcript.reading,
         )
 
     def retract(self, retraction: Retraction) -> None:

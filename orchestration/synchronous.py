@@ -1,15 +1,17 @@
 """`thinkpause.solve`: one problem, with no event loop to manage."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from autogen_core import CancellationToken
 from autogen_core.models import ChatCompletionClient
 
+from thinkpause.agents.prompting import posed
 from thinkpause.errors import InputError
 from thinkpause.events import Event
+from thinkpause.files.pictures import Source, all_pages
 from thinkpause.models.clients import open_model
 from thinkpause.orchestration.config import build_team, load_config
 from thinkpause.orchestration.result import RunResult
@@ -22,6 +24,7 @@ def solve(
     model: str | ChatCompletionClient | None = None,
     base_url: str | None = None,
     *,
+    images: Sequence[Source] = (),
     verifier: str | None = None,
     verifier_model: str | None = None,
     verifier_base_url: str | None = None,
@@ -37,6 +40,7 @@ def solve(
     """
     if not isinstance(problem, str):
         raise InputError(f"the problem should be text, not {type(problem).__name__}")
+    task = posed(problem, all_pages(images))
     client = model if isinstance(model, ChatCompletionClient) else None
     if client and base_url:
         raise InputError("base_url goes with a model's name, and a client has its own")
@@ -56,7 +60,7 @@ def solve(
 
     async def run() -> RunResult:
         try:
-            return await team.run(task=problem, cancellation_token=token)
+            return await team.run(task=task, cancellation_token=token)
         finally:
             await team.close()
 

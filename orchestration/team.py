@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from autogen_core.models import ChatCompletionClient
 
+from thinkpause.agents.reader.agent import Reader
 from thinkpause.agents.responder import Responder, Speaker
 from thinkpause.agents.roles import Role
 from thinkpause.agents.solver.agent import Solver
@@ -39,10 +40,11 @@ class Members:
     settings: RunSettings
     checks: Sequence[Any]
     formulas: Sequence[str | Path]
+    reader: Reader | None = None
 
     @property
     def responders(self) -> dict[str, Responder]:
-        roles: list[Any] = [self.solver, *self.seats, self.summarizer, *self.roles]
+        roles: list[Any] = [self.solver, *self.seats, self.summarizer, self.reader, *self.roles]
         return {role.name: role.responder for role in roles if role and role.responder}
 
 
@@ -69,6 +71,7 @@ def assemble(
     person: Person | None,
     settings: RunSettings,
     changes: dict[str, Any],
+    reader: Reader | Speaker | None = None,
 ) -> Members:
     """`changes` are fields of `settings`, of which `rule` and `policy` may be objects."""
     client = solver.responder.client
@@ -91,6 +94,7 @@ def assemble(
         settings=settings,
         checks=[check for verifier in chosen for check in verifier.checks],
         formulas=[path for verifier in chosen for path in verifier.formulas],
+        reader=reader if reader is None or isinstance(reader, Reader) else Reader(reader),
     )
 
 

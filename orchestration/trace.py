@@ -1,7 +1,7 @@
 """Trace files: a header line, then one event to a line, written as the run goes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from thinkpause.errors import InputError
-from thinkpause.events import Event, Note, Pause, Retraction, Start, Step, Summary
+from thinkpause.events import Call, Event, Note, Pause, Retraction, Start, Step, Summary
 from thinkpause.files.decoding import decode
 from thinkpause.settings import explain
 
@@ -32,10 +32,13 @@ class TraceWriter:
             self._file = self.path.open("wb")
         except OSError as error:
             raise InputError(f"can't write the trace {path}: {error.strerror}") from None
+        self._pictures: dict[str, str] = {}
         self._line({"format": FORMAT, "version": VERSION})
 
     def write(self, event: Event) -> None:
-        self._line(event.model_dump())
+        if isinstance(event, Start):
+            self._pictures = {url: name for name, url in _named_pictures(event).items()}
+        self._line(_with_urls(event, self._pictures).model_dump())
 
     def _line(self, value: dict[str, Any]) -> None:
         if self.failure:
@@ -51,6 +54,28 @@ class TraceWriter:
     def close(self) -> None:
         with suppress(OSError):
             self._file.close()
+
+
+def _named_pictures(start: Start) -> dict[str, str]:
+    """Every prompt holds the pictures again. In a file, prompts only name those of `Start`."""
+    return {f"picture:{number}": url for number, url in enumerate(start.images, 1)}
+
+
+def _with_urls(event: Event, urls: Mapping[str, str]) -> Event:
+    """`event`, with each picture's URL in a call replaced by what `urls` gives for it."""
+    if not (urls and isinstance(event, Call)):
+        return event
+
+    def swapped(value: Any) -> Any:
+        if isinstance(value, list):
+            return list(map(swapped, value))
+        if not isinstance(value, dict):
+            return value
+        if isinstance(url := value.get("url"), str):
+            return value | {"url": urls.get(url, url)}
+        return {key: swapped(inner) for key, inner in value.items()}
+
+    return event.model_copy(update={"messages": tuple(map(swapped, event.messages))})
 
 
 def write_trace(path: str | Path, events: Iterable[Event]) -> None:
@@ -104,6 +129,7 @@ def read_events(values: Iterable[tuple[int, Any]], source: str, version: int) ->
     """Numbered JSON values as events that make sense in their order."""
     events: list[Event] = []
     standing = 0
+    pictures: dict[str, str] = {}
     for number, value in values:
         where = f"{source}, line {number}"
         if value is None:
@@ -118,7 +144,9 @@ def read_events(values: Iterable[tuple[int, Any]], source: str, version: int) ->
             raise InputError(f"{where}: this {event.type} names a step that isn't there")
         if isinstance(event, Step | Retraction):
             standing = standing + 1 if isinstance(event, Step) else event.step
-        events.append(event)
+        if isinstance(event, Start):
+            pictures = _named_pictures(event)
+        events.append(_with_urls(event, pictures))
     if not events:
         raise InputError(f"{source} holds no run")
     return events

@@ -3,10 +3,12 @@
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
+from thinkpause.agents.seeing import blind_note
 from thinkpause.agents.solver.replies import Move, Remark
 from thinkpause.errors import ContextLengthError, ModelError
 from thinkpause.events import Action, Feedback, Intervention, Note, Retraction, Step
 from thinkpause.models.base import BrokenReply
+from thinkpause.models.images import CannotSee
 from thinkpause.orchestration.limits import Stop
 from thinkpause.orchestration.state import State
 
@@ -39,6 +41,12 @@ class Turns:
             self._broken = 0
         except (ContextLengthError, BrokenReply) as error:
             self._recover(error)
+        except CannotSee:
+            if not (state.transcript.reading and state.prompter.sees):
+                raise
+            state.prompter.sees = False
+            state.log(blind_note(solver.name, solver.responder))
+            state.limits.forgive_turn()
 
     def _prepare(self) -> None:
         """Tell the Solver what it needs to know before it writes."""

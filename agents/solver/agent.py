@@ -14,8 +14,9 @@ from autogen_core.models import AssistantMessage, LLMMessage, SystemMessage
 
 from thinkpause.agents.built_in_agent import BuiltInAgent
 from thinkpause.agents.case import Case
-from thinkpause.agents.prompting import built_in
+from thinkpause.agents.prompting import built_in, problem_in, with_pictures
 from thinkpause.agents.responder import Exchange, Responder, Speaker
+from thinkpause.agents.seeing import in_words
 from thinkpause.agents.solver import replies
 from thinkpause.agents.solver.protocols import PROTOCOLS, said, told
 from thinkpause.agents.solver.replies import Move, Remark
@@ -71,6 +72,7 @@ class Solver(BuiltInAgent):
         self.tools = () if protocol in ("operations", "prose") else tools
         self._prompt, self._examples = prompt, examples
         self.max_observation = max_observation
+        self._images: tuple[str, ...] = ()
 
     def instructions(self, toolbox: Toolbox) -> str:
         prompt = self._prompt
@@ -86,10 +88,12 @@ class Solver(BuiltInAgent):
         return "\n\n".join(filter(None, [prompt, self._examples]))
 
     def messages(
-        self, transcript: Transcript, instructions: str, summary: Summary | None
+        self, transcript: Transcript, instructions: str, summary: Summary | None, sees: bool = True
     ) -> list[LLMMessage]:
         """The prompt. Between summaries and retractions it grows only at its end."""
         head = [self.protocol.opening(transcript.problem), *(a.text for a in transcript.advice)]
+        if not sees:
+            head.insert(0, in_words(transcript.reading))
         if summary and summary.text:
             head.append(f"Your work so far:\n{summary.text}")
         messages: list[LLMMessage] = [SystemMessage(content=instructions)] if instructions else []
@@ -102,7 +106,7 @@ class Solver(BuiltInAgent):
         if isinstance(last := messages[-1], AssistantMessage):
             # A continued message ends at a line break, so that the reply opens a new step.
             messages[-1] = last.model_copy(update={"content": f"{last.content}\n"})
-        return messages
+        return with_pictures(messages, transcript.images if sees else ())
 
     def parse(self, text: str, case: Case) -> Iterator[Move]:
         """The moves in a whole text that someone else wrote for the Solver."""
@@ -223,12 +227,15 @@ class Solver(BuiltInAgent):
         self, messages: Sequence[BaseChatMessage], cancellation_token: CancellationToken
     ) -> Response:
         """Outside an Orchestrator it writes one reply, without tools."""
+        earlier = self._images if self.heard else ()
         self.heard.extend((message.source, message.to_model_text()) for message in messages)
         prompt: list[LLMMessage] = [SystemMessage(content=self.instructions(Toolbox(())))]
         for source, text in self.heard:
             _extend(prompt, said(text) if source == self.name else told(text))
+        self._images = earlier + problem_in(messages)[1]
+        case = Case(self.heard[0][1], images=self._images)
         asking = asyncio.ensure_future(
-            self.responder.ask(self.name, prompt, Case(self.heard[0][1]))
+            self.responder.ask(self.name, with_pictures(prompt, self._images), case)
         )
         _, text = split_reasoning(str(await cancellation_token.link_future(asking)))
         self.heard.append((self.name, text))

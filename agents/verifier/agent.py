@@ -12,6 +12,7 @@ from autogen_core import CancellationToken
 
 from thinkpause.agents.built_in_agent import BuiltInAgent
 from thinkpause.agents.case import Case
+from thinkpause.agents.prompting import problem_in
 from thinkpause.agents.responder import Speaker
 from thinkpause.agents.verifier.contracts import Locator, Method, plugged
 from thinkpause.agents.verifier.given import GivenWork, VerifierResult
@@ -20,6 +21,7 @@ from thinkpause.agents.verifier.panel import Panel
 from thinkpause.agents.verifier.seats import Seat, Subject
 from thinkpause.checking.reader.reply_text import split_reasoning
 from thinkpause.errors import InputError
+from thinkpause.files.pictures import MAX_IN_A_PROBLEM, Source
 from thinkpause.settings import Layers, RunSettings, View, unknown
 
 USUAL_ATTEMPTS = 7
@@ -112,10 +114,14 @@ class Verifier(BuiltInAgent):
         return GivenWork(panel, self.checks, self.formulas)
 
     async def check(
-        self, problem: str, steps: Sequence[str] | str, background: str = ""
+        self,
+        problem: str,
+        steps: Sequence[str] | str,
+        background: str = "",
+        images: Sequence[Source] = (),
     ) -> VerifierResult:
         """Like `thinkpause.check`, with this verifier's layers."""
-        return await self._given().solution(problem, steps, background)
+        return await self._given().solution(problem, steps, background, images)
 
     async def check_messages(self, messages: Sequence[Any], start: int = 0) -> VerifierResult:
         """Like `thinkpause.check_messages`, with this verifier's layers."""
@@ -147,7 +153,8 @@ class Verifier(BuiltInAgent):
             checking = self._chat[1].conversation(*conversation)
         else:
             problem = self.heard[asked][1] if len(self.heard) > 1 else ""
-            checking = self._chat[1].solution(problem, split_reasoning(self.heard[-1][1])[1])
+            working, images = split_reasoning(self.heard[-1][1])[1], problem_in(self._said)[1]
+            checking = self._chat[1].solution(problem, working, images=images[-MAX_IN_A_PROBLEM:])
         result = await cancellation_token.link_future(asyncio.ensure_future(checking))
         content = result.in_words()
         if result.verdict != "pass":

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from thinkpause.agents.case import Case
+from thinkpause.agents.reader.agent import Reader
 from thinkpause.agents.verifier.answers import closing_numbers, conclusion
 from thinkpause.agents.verifier.panel import Panel
 from thinkpause.checking.checker import Checker, check
 from thinkpause.checking.figures.messages import check_messages
+from thinkpause.checking.figures.pictured import pictured
 from thinkpause.checking.reader.reply_text import split_reasoning
 from thinkpause.checking.steps import solution_steps
+from thinkpause.errors import InputError, ModelError
 from thinkpause.events import Action, Call, Disagreement, Event, Grounds, Step, Usage
+from thinkpause.files.pictures import MAX_IN_A_PROBLEM, Source, all_pages
 from thinkpause.findings import CheckResult, StepReport
 from thinkpause.messages import Message, read_messages
 from thinkpause.support import Vote
@@ -53,16 +57,37 @@ class VerifierResult(CheckResult):
 class GivenWork:
     """`panel` is asked once the checker, if it has a seat there, has refuted nothing."""
 
-    def __init__(self, panel: Panel, checks: Sequence[Any], formulas: Sequence[str | Path]) -> None:
-        self._panel = panel
+    def __init__(
+        self,
+        panel: Panel,
+        checks: Sequence[Any],
+        formulas: Sequence[str | Path],
+        reader: Reader | None = None,
+    ) -> None:
+        self._panel, self._reader = panel, reader
         self._own: dict[str, Any] = {"checks": checks, "formulas": formulas}
         self._proves = any(seat.layer == "symbolic" for seat in panel.seats)
         self._asks = any(seat.layer == "model" for seat in panel.seats)
 
     async def solution(
-        self, problem: str, steps: Sequence[str] | str, background: str = ""
+        self,
+        problem: str,
+        steps: Sequence[str] | str,
+        background: str = "",
+        images: Sequence[Source] = (),
     ) -> VerifierResult:
         texts = solution_steps(steps)
+        case = Case(problem, background=background)
+        if images:
+            case = replace(case, images=await asyncio.to_thread(all_pages, images))
+            try:
+                case = replace(
+                    case, reading=await self._reader.figures(case) if self._reader else ""
+                )
+            except ModelError as error:
+                failure = f"the Reader failed: {error}"
+                return VerifierResult(verdict="error", steps=len(texts), notes=(failure,))
+            background = pictured(background, case.reading)
         own: dict[str, Any] = {**self._own, "background": background}
         proved = CheckResult(verdict="unchecked", steps=len(texts))
         if self._proves:
@@ -70,7 +95,7 @@ class GivenWork:
         if proved.verdict == "fail" or not texts:
             return VerifierResult(**dict(proved))
         written = [Step(index=index, text=text) for index, text in enumerate(texts)]
-        case = await asyncio.to_thread(_concluded, Case(problem, written, background=background))
+        case = await asyncio.to_thread(_concluded, replace(case, steps=written))
         if self._proves and self._asks:
             add = Checker(problem, **own).add
             reports = await asyncio.to_thread(lambda: list(map(add, texts)))
@@ -90,6 +115,13 @@ class GivenWork:
         if proved.verdict == "fail" or not case.steps:
             return VerifierResult(**dict(proved))
         asking = len(votes) < 2
+        try:
+            if self._asks:
+                case = replace(case, images=await asyncio.to_thread(_pictures, messages))
+        except InputError as error:
+            # A model that lacks part of the question would dispute a right answer.
+            note = f"No model was asked, since it could not be shown the whole question: {error}"
+            return VerifierResult(**dict(proved) | {"notes": (*proved.notes, note)})
         result = await self._heard(proved, case, lambda step: max(places[step], start), asking)
         # A model's span lies within one of the steps that a message was split into.
         unplaced = (
@@ -133,6 +165,18 @@ class GivenWork:
                 "scores": dict(sorted(scored, key=lambda pair: (pair[0], -pair[1]))),
             }
         )
+
+
+def _pictures(messages: Sequence[Message]) -> tuple[str, ...]:
+    """Any of them may matter to the latest question. An address is passed on, and never fetched."""
+    if any(message.attachments for message in messages):
+        raise InputError("it came with a file or a recording")
+    urls = dict.fromkeys(url for message in messages for url in message.images)
+    if len(urls) > MAX_IN_A_PROBLEM:
+        raise InputError(f"it has more than {MAX_IN_A_PROBLEM} pictures")
+    return tuple(
+        page for url in urls for page in (all_pages(url) if url.startswith("data:") else [url])
+    )
 
 
 def _concluded(case: Case) -> Case:

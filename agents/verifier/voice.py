@@ -9,6 +9,7 @@ from autogen_core.models import LLMMessage
 from thinkpause.agents.case import Case
 from thinkpause.agents.prompting import briefing
 from thinkpause.agents.responder import Responder
+from thinkpause.agents.seeing import ask_seeing
 from thinkpause.checking.reader.reply_text import split_reasoning
 from thinkpause.events import Call, Event
 from thinkpause.models.base import ModelClient
@@ -42,7 +43,7 @@ class Voice:
             case.log(event)
 
         asked = replace(case, log=log, model=None)
-        reply = await self.responder.ask(self.role, messages, asked, **options)
+        reply = await ask_seeing(self.responder, self.role, messages, asked, **options)
         if "length" in finishes:
             raise Unusable("its reply was cut off at the token limit")
         return reply

@@ -1,7 +1,7 @@
 """One piece of work with what was found in it, in the words of a teacher's sheet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from thinkpause.files.entries import Pupil
@@ -48,6 +48,8 @@ class Marked:
     correct: bool | None = None
     ungraded: str = ""
     """Why the file's right answer could not be used."""
+    picture: str = field(default="", repr=False)
+    """The page that the problem and the steps were read from, as a data URL."""
 
     @property
     def fault(self) -> Finding | None:

@@ -4,7 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from os import PathLike
+from typing import NamedTuple, TypeVar
 
 from thinkpause.checking.checker import check
 from thinkpause.errors import InputError
@@ -31,7 +32,16 @@ class Conversation:
     messages: Sequence[Message]
 
 
-Work = tuple[str, list[str]] | tuple[str, list[str], str] | Conversation
+class Illustrated(NamedTuple):
+    """A solution to a problem with pictures, which only `review_all` has a model for."""
+
+    problem: str
+    steps: list[str]
+    background: str
+    images: Sequence[str | PathLike[str] | bytes]
+
+
+Work = tuple[str, list[str]] | tuple[str, list[str], str] | Illustrated | Conversation
 """A problem and its steps, with what was said before the problem if anything was."""
 
 
@@ -70,7 +80,7 @@ def _check_one(work: Work | Refusal, formulas: tuple[str, ...]) -> CheckResult |
             from thinkpause.checking.figures.messages import check_messages
 
             return check_messages(work.messages, formulas=formulas)
-        return check(work[0], work[1], background="".join(work[2:]), formulas=formulas)
+        return check(work[0], work[1], background="".join(work[2:3]), formulas=formulas)
     except InputError as error:
         return Refusal(str(error))
     except Exception as error:  # One row must not cost the rest of a file its verdicts.

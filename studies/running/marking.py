@@ -4,22 +4,26 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from thinkpause.checking import grading
+from thinkpause.checking.figures.pictured import pictured
 from thinkpause.checking.steps import solution_steps
 from thinkpause.errors import InputError
-from thinkpause.files.columns import Ambiguous
+from thinkpause.files.columns import Ambiguous, is_blank
 from thinkpause.files.entries import Entry
+from thinkpause.files.picture_cells import picture_columns, pictures_of
 from thinkpause.files.row import Row
 from thinkpause.findings import CheckResult
 from thinkpause.messages import Message
 from thinkpause.studies.data.marks import Marked
-from thinkpause.studies.running.checking import Conversation, Refusal, Work
+from thinkpause.studies.running.checking import Conversation, Illustrated, Refusal, Work
 
 Note = Callable[[str], None]
 
 
-def work_of(entry: Entry, note: Note) -> Work | Refusal:
+def work_of(entry: Entry, note: Note, folder: Path | None = None) -> Work | Refusal:
+    """`folder` is where the row's pictures are, if there is a model to show them to."""
     row = entry.row
     try:
         if entry.skipped:
@@ -28,18 +32,24 @@ def work_of(entry: Entry, note: Note) -> Work | Refusal:
             return Conversation(messages)
         if not any(step.strip() for step in row.steps() or [_written(row)]):
             raise row.missing("solution")
-        if row.lacks("problem") and not row.problem(required=False):
+        if not entry.picture and row.lacks("problem") and not row.problem(required=False):
             missing = str(row.missing("problem"))
             if "problem" in row.options.columns or row.has_other_text():
                 raise InputError(f"{missing}, or give --column problem=none")
             note(f"checking without problems: {missing}")
-        return row.problem(required=False), _steps(row), row.background()
+        problem, steps, background = row.problem(required=False), _steps(row), row.background()
+        if folder and (images := pictures_of(row, folder)):
+            return Illustrated(problem, steps, background, images)
+        if any(not is_blank(row.fields[name]) for name in picture_columns(row)):
+            background = pictured(background)
+        return problem, steps, background
     except InputError as error:
         return Refusal(str(error))
 
 
 def mark(entry: Entry, result: CheckResult | Refusal, note: Note) -> Marked:
     row, marked = entry.row, Marked(entry.id, entry.pupil, entry.question, skipped=entry.skipped)
+    marked = replace(marked, picture=entry.picture)
     with suppress(InputError):
         marked = replace(marked, problem=row.problem(required=False))
     if isinstance(result, Refusal):

@@ -1,0 +1,1 @@
+"""The Reader, which turns a picture into text."""
