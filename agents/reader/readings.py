@@ -49,8 +49,9 @@ def on_second_reading(
     """
     ours, theirs = list(map(marks, first)), list(map(marks, second))
     faulted = {theirs[found.step] for found in rechecked.findings if found.severity == "error"}
-    agreed = same_problem and (theirs == ours or len(theirs) == 1)
-    borne_out = set(theirs) if agreed else faulted
+    borne_out = set(theirs) if same_problem and len(theirs) == 1 else faulted
+    if same_problem and "".join(ours) == "".join(theirs):
+        return result
 
     def stands(finding: Finding) -> bool:
         return finding.severity != "error" or ours[finding.step] in borne_out

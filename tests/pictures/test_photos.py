@@ -32,7 +32,9 @@ def test_clean_working_is_read_once(read, photo):
     assert request["messages"][0]["content"][0]["image_url"]["url"].startswith("data:image/png")
 
 
-@pytest.mark.parametrize("second", [SLIP, "$3 x+5=20$\n$3x=25$\n$x = 25/3$", "3x = 25"])
+@pytest.mark.parametrize(
+    "second", [SLIP, "$3 x+5=20$\n$3x=25$\n$x = 25/3$", "3x = 25", SLIP.replace("\n", " ", 1)]
+)
 def test_a_slip_that_is_read_twice_stands_and_is_never_exact(read, photo, second):
     done, (result,), (first, again) = read(photo, [SLIP, second])
     assert (done.returncode, result["first_error"]) == (1, 1)
