@@ -28,6 +28,7 @@ Row = dict[str, Any]
 
 class Judged(NamedTuple):
     finding: Finding
+    key: str
     true: bool | None
     quote: str
 
@@ -47,7 +48,7 @@ def judged(row: Row) -> Iterator[Judged]:
         key = hashlib.sha256(f"{text}|{text[start:end]}".encode()).hexdigest()[:10]
         around = f"{text[max(0, start - 150) : start]}«{text[start:end]}»{text[end : end + 60]}"
         true = LABELS.get(key, finding.step == label or None)
-        yield Judged(finding, true, f"{key} {finding.rule}: {around!r} {finding.evidence}")
+        yield Judged(finding, key, true, f"{finding.rule}: {around!r} {finding.evidence}")
 
 
 def main() -> None:
@@ -65,12 +66,13 @@ def main() -> None:
     classes: dict[tuple[str, str], Counter[tuple[str, bool | None]]] = defaultdict(Counter)
     harm: dict[str, Counter[str]] = defaultdict(Counter)
     for part, row in work:
-        found = list(judged(row))
-        for finding, true, quote in found:
+        # A reply that repeats itself counts once.
+        found = list({each.key: each for each in judged(row)}.values())
+        for finding, key, true, quote in found:
             granted = finding.basis if finding.rule in RIGHTS else "warning"
             classes[finding.rule, granted][part, true] += 1
             if true is None and options.unlabelled:
-                print(quote)
+                print(key, quote)
         if row.get("right") is not False and row.get("label", -1) < 0:
             errors = [each for each in found if each.finding.severity == "error"]
             false = [each.finding for each in errors if not each.true]

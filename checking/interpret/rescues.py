@@ -11,7 +11,7 @@ from thinkpause.checking.interpret.chains import Link
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.quantities import is_strict
 from thinkpause.checking.maths.evaluate import exact_value, value_of
-from thinkpause.checking.maths.readings import readings
+from thinkpause.checking.maths.readings import in_base_units, measures, readings
 from thinkpause.checking.maths.rounding import Allowance, agree, spread
 from thinkpause.checking.numbers import figures
 from thinkpause.checking.reader import words
@@ -37,7 +37,7 @@ _PREFIXED = re.compile(
 )
 _UNEVEN = re.compile(r"[cdhÅaA]|\\AA")
 """Prefixes that are no power of a thousand."""
-_GROUPED = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}|\d{1,3},\d{3}")
 _RANGE = re.compile(r"[$€£]?([\d.,]+)[-–][$€£]?([\d.,]+)")
 _ROUGH = 0.02
 _RECENT = 8
@@ -72,7 +72,7 @@ def _symbols(text: str, side: Node) -> set[str]:
 
 def _is_symbol(word: str) -> bool:
     short = len(word) < 4 and word.lower() not in words.SHORT_WORDS
-    return short or not word[1:].islower() or word in words.UNITS or bool(_PREFIXED.fullmatch(word))
+    return short or not word.islower() or word in words.UNITS or bool(_PREFIXED.fullmatch(word))
 
 
 def _is_in_table(word: str) -> bool:
@@ -87,6 +87,9 @@ def _other_units(context: Context, link: Link) -> Excuse | None:
     before, after = _symbols(source.step.text, left), _symbols(text, right)
     if (trailing := _TRAILING.match(text, right.end)) and _is_symbol(trailing[1]):
         after.add(trailing[1])
+    both = measures(left) and measures(right)
+    if both and agree(in_base_units(left), in_base_units(right), Allowance()):
+        return "ordinary"
     if before == after or (is_strict(left, right) and all(map(_is_in_table, before | after))):
         return None
     prefixed = [word for word in before | after if _PREFIXED.fullmatch(word)]
@@ -138,7 +141,8 @@ def _rounded_operands(context: Context, link: Link) -> Excuse | None:
         if isinstance(a, float) or (link.left.has("pow") and has_decimals(link.left))
         else 0
     )
-    return "possible" if size_of(a - b) <= reach else None
+    cut_short = isinstance(b, int) and not a.imag and math.trunc(a.real) == b
+    return "possible" if cut_short or size_of(a - b) <= reach else None
 
 
 def _whole_division(context: Context, link: Link) -> Excuse | None:
@@ -202,24 +206,27 @@ def _other_marks(context: Context, link: Link) -> Excuse | None:
 
 
 def _other_punctuation(context: Context, link: Link) -> Excuse | None:
-    """Brackets for a loss or a mixed number, a dash for a range, a colon that only introduces."""
+    """Brackets for a loss, a mixed number or `(-1^2)`; a dash for a range; a colon for a pause."""
     left, right = link.left, link.right
     core = right.args[0] if right.op == "unit" else right
     span = _RANGE.match(context.text, right.start)
     ends = [min(figures(end), default=0) for end in span.groups()] if span else (0, 0)
 
-    def mixed(node: Node) -> Node:
+    def regrouped(node: Node) -> Node:
         bracketed = node.name == "juxtaposed" and [a.bare.op for a in node.args] == [
             "number",
             "div",
         ]
+        if node.op == "group" and node.args[0].op == "neg" and node.args[0].args[0].op == "pow":
+            base, exponent = node.args[0].args[0].args
+            return Node("pow", (Node("neg", (base,)), exponent))
         return Node("add", node.args) if bracketed else node
 
     other = [
         *[(Node("neg", (left,)), right)]
         * (core.op == "group" and core.name == "(" and is_figure(core)),
         *[(part, right) for part in left.args[-1:] if left.op == "ratio"],
-        *[(tree, right) for tree in [rewrite(left, mixed)] if tree is not left],
+        *[(tree, right) for tree in [rewrite(left, regrouped)] if tree is not left],
     ]
     ranged = ends[0] < ends[1] and len(terms(right)) == 2 and right.end == context.claim.end
     return "ordinary" if ranged or any(agree(*pair, Allowance()) for pair in other) else None
@@ -236,7 +243,15 @@ def _noted_beside(context: Context, link: Link) -> Excuse | None:
     return "ordinary" if true // 10 in figures(context.after) else "possible"
 
 
+def _other_letter(context: Context, link: Link) -> Excuse | None:
+    """An `i` that is written once, with nothing to cancel it, is an unknown such as a rate."""
+    nodes = (node for side in (link.left, link.right) for node in side.walk())
+    once = sum(node.name == "i" for node in nodes) == 1
+    return "ordinary" if once and not (link.left.has("pow") or link.right.has("pow")) else None
+
+
 _CONVENTIONS = (
+    _other_letter,
     _other_units,
     _significant_figures,
     _rounded_operands,

@@ -15,6 +15,8 @@ _QUOTE_OPENS = re.compile(rf"""(?:[“‘「«]|(?<!\S)["']){layout.OPENS}$""")
 _OPTION = re.compile(rf"(?m)^[\s*(-]*[A-J][.)]{layout.OPENS}\Z")
 _GOES_BACK = re.compile(r"(?:[\^_]\{?|\d,|(?:[/×·÷]|\\times|\\cdot)\s*|[\d)}] ?[-+*]\s*\n\s*)\Z")
 """What ends the text before a claim that is only the tail of an expression."""
+_GOES_ON = re.compile(r"(?<=\d)[ '’]\d{3}(?!\d)")
+"""The rest of a number whose thousands are set apart."""
 _SHORTEST_NOUN = 4
 
 
@@ -45,6 +47,10 @@ def drops_tokens(context: Context, at: Node | Claim | None, worked: Sequence[Nod
     lines = [*(s.text[-20:] for s in context.known.steps[-2:-1]), claim.step.text[: claim.start]]
     if "~" in claim.relations or (first and _GOES_BACK.search("\n".join(lines)[-20:])):
         return True
+    if _GOES_ON.match(claim.step.lowered, claim.end) or any(map(_is_garbled, claim.sides[1:-1])):
+        return True
+    if any(n.op == "ratio" and len(n.args) > 2 and n.has("mul") for n in claim.sides[:1]):
+        return True
     # Algebra ignores units, and a few letters that were taken for one may be factors.
     sides = (*claim.sides, *worked)
     units = {node.name for side in sides for node in side.walk() if node.op == "unit"} - {*MONEY}
@@ -52,6 +58,11 @@ def drops_tokens(context: Context, at: Node | Claim | None, worked: Sequence[Nod
     if short and any(side.free for side in worked):
         return True
     return len(claim.sides) == len(worked) == 2 and _has_margin_note(claim, *worked)
+
+
+def _is_garbled(side: Node) -> bool:
+    """Nothing stands between two marks, which together are one operator, as `>>` is."""
+    return side.op == "unread" and side.start == side.end
 
 
 def _has_margin_note(claim: Claim, left: Node, right: Node) -> bool:

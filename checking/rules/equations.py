@@ -130,7 +130,10 @@ def _from_several(context: Context, forms: list[Node]) -> list[Outcome]:
     if context.alternative or context.among_values:
         return []
     rounded = claim.subject in point and _is_rounded(context, point[claim.subject or ""])
-    return [] if rounded else [_refutation(claim, forms[0], current, point)]
+    fault = _refutation(claim, forms[0], current, point)
+    measured = has_decimals(*claim.sides)
+    fault.kind = "equation, with measurements" if measured else "equation, from several"
+    return [] if rounded else [fault]
 
 
 def _is_rounded(context: Context, value: Number) -> bool:

@@ -13,7 +13,7 @@ from thinkpause.checking.interpret.ledger import Ledger
 from thinkpause.checking.interpret.rescues import rescue
 from thinkpause.checking.interpret.rewording import holds_as_reworded
 from thinkpause.checking.maths.signs import Slip, sign_slip
-from thinkpause.checking.reader.tree import Unreadable
+from thinkpause.checking.reader.tree import Unreadable, has_decimals
 from thinkpause.checking.rules.outcomes import Refuted, Suspect, Undecided
 from thinkpause.findings import Basis, Finding, Severity
 
@@ -22,7 +22,14 @@ RIGHTS: dict[str, Basis] = {
     **dict.fromkeys(
         (
             *("arithmetic, far", "arithmetic, other", "comparison", "congruence", "fact"),
-            *("identity", "series", "equation", "equation, next in line", "consequence"),
+            *(
+                "identity",
+                "series",
+                "equation",
+                "equation, next in line",
+                "equation, from several",
+                "consequence",
+            ),
             *("inequality", "reversed inequality", "lost root", "changed value", "substitution"),
             *(
                 "formula",
@@ -60,7 +67,8 @@ def rule_on(fault: Refuted, context: Context) -> Ruling | Undecided:
         return Undecided("convention")
     slips = ((each, sign_slip(each.side, each.is_right)) for each in fault.suspects)
     slip = next(((suspect, found) for suspect, found in slips if found), None)
-    kind = "algebra, one sign" if slip and fault.kind in _OF_ALGEBRA else fault.kind
+    algebra = fault.kind in _OF_ALGEBRA and not has_decimals(*context.claim.sides)
+    kind = "algebra, one sign" if slip and algebra else fault.kind
     basis = RIGHTS.get(kind, "inferred")
     if basis == "exact":
         if excuse or fault.proof is None or not standing.is_read_whole(context):

@@ -15,7 +15,7 @@ from thinkpause.checking.maths.rounding import Allowance, agree
 from thinkpause.checking.maths.sampling import identical, parting, points
 from thinkpause.checking.maths.shapes import is_algebraic
 from thinkpause.checking.maths.statistics import is_moment
-from thinkpause.checking.reader.tree import Node, branches, number, substitute
+from thinkpause.checking.reader.tree import Node, branches, has_decimals, number, substitute
 from thinkpause.checking.rules import entailment
 from thinkpause.checking.rules.outcomes import (
     Confirmed,
@@ -119,7 +119,11 @@ def differ(left: Node, right: Node) -> Callable[[], bool | None]:
 def _refutation(context: Context, link: Link, left: Node, right: Node, code: Code) -> Refuted:
     a, b = branches(left)[0], branches(right)[0]
     evidence = f"{link.worked} is not {context.claim.quote(link.right)}{difference_text(a, b)}"
-    fault = Refuted(code, evidence, link.right, "identity", differ(a, b), look_at=link.worked)
+    # Beside measurements, letters are as often units or `j` as they are unknowns.
+    measured = has_decimals(link.left, link.right) or a.has("degree") or "j" in a.free
+    kind = "identity, with measurements" if measured and code == "algebra" else "identity"
+    fault = Refuted(code, evidence, link.right, kind, differ(a, b), look_at=link.worked)
+    fault.link = None if a.free or b.free else link
     fault.hint, fault.worked = "calculus" if left.has("derivative") else code, (link.left,)
     fault.suspects = [Suspect(link.right, lambda tree: identical(left, tree) is True)]
     if not right.free:

@@ -172,8 +172,6 @@ def _shown(value: Number, *, decimal: bool) -> str:
 def _distance(left: Node, link: Link, values: list[Number]) -> str:
     """The class of a wrong result. A slip is usually near the true value, and a misreading far."""
     stated = value_of(link.right)
-    if is_loosely_rounded(left, link.right):
-        return "arithmetic, last digits"
     reach = 2 if not has_decimals(left, link.right) and left.ops <= _SCHOOL else _NEAR
     ratios = (divide(value, stated) for value in values if stated)
     if not any(not ratio.imag and 1 / reach <= ratio.real <= reach for ratio in ratios):
@@ -194,7 +192,8 @@ def _refutation(context: Context, link: Link, found: list[Reading]) -> Refuted:
         verdicts = [exact.equal(a, b) for a, b in pairs]
         return None if verdicts[0] is None else not any(verdicts)
 
-    kind = _distance(first.left, link, values)
+    loose = any(is_loosely_rounded(reading.left, right) for reading in (first, *found))
+    kind = "arithmetic, last digits" if loose else _distance(first.left, link, values)
     fault = Refuted("arithmetic", "", right, kind, proof, look_at=worked, worked=(link.left,))
     if not values or b is None:
         fault.evidence = f"{worked} is {value_text(first.left)}, not {stated}"

@@ -172,6 +172,8 @@ def _explained(fault: Refuted, link: Link, used: list[Binding], known: Ledger) -
         values = ", ".join(f"{b.name} = {show_value(b.value or 0)}" for b in used)
         fault.evidence = f"with {values}, {fault.evidence}"
     written = () if is_literal(link.right) else numbers_in(link.right)
+    if any(r.line.status != "given" for r in known.functions[link.left.bare.name][:1]):
+        fault.kind = "substitution, in a function of the writer's"
     if is_moment(link.left.bare):
         fault.code = "formula"
     elif link.left.free != {binding.name for binding in used}:
@@ -179,15 +181,17 @@ def _explained(fault: Refuted, link: Link, used: list[Binding], known: Ledger) -
     elif not all(known.has_figure(n.number, "given", "derived", "written") for n in written):
         fault.code = "variable"
     if fault.kind.startswith("arithmetic"):
-        fault.kind = _kind(used if link.left.free == {b.name for b in used} else [])
+        fault.kind = _kind(link.source, used if link.left.free == {b.name for b in used} else [])
     return fault
 
 
-def _kind(used: list[Binding]) -> str:
-    """A measurement that was worked out is often used again in another unit or direction."""
+def _kind(claim: Claim, used: list[Binding]) -> str:
+    """A measurement is often used again in another unit, direction or case."""
     worked = (b for b in used if b.line.status != "given" and not prose_of(b.line.claim).defines)
     measured = any(b.tree.has("unit") or has_decimals(*b.line.claim.sides) for b in worked)
-    return "substitution, of a measurement" if measured else "substitution"
+    indexed = claim.sides[0].op == "index" and has_decimals(*claim.sides)
+    angled = any(side.has("degree") for side in claim.sides)
+    return "substitution, of a measurement" if measured or indexed or angled else "substitution"
 
 
 def _paired(pattern: Node, tree: Node) -> list[tuple[str, Node]] | None:
@@ -222,5 +226,11 @@ def _wrong_value(claim: Claim, binding: Binding, figure: Node) -> Refuted:
     code: Code = "sign" if value_of(figure) == -(binding.value or 0) else "variable"
     link = Link(binding.tree, "=", figure, binding.line.claim)
     return Refuted(
-        code, evidence, figure, _kind([binding]), look_at=binding.name, value=value, link=link
+        code,
+        evidence,
+        figure,
+        _kind(claim, [binding]),
+        look_at=binding.name,
+        value=value,
+        link=link,
     )
