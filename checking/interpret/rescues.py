@@ -136,13 +136,9 @@ def _rounded_operands(context: Context, link: Link) -> Excuse | None:
     if a is None or b is None:
         return None
     reach = 2 * spread(link.left, a, lambda figure: len(figure.name.lstrip("0.")) > 3)
-    reach += (
-        size_of(a) / 500
-        if isinstance(a, float) or (link.left.has("pow") and has_decimals(link.left))
-        else 0
-    )
-    cut_short = isinstance(b, int) and not a.imag and math.trunc(a.real) == b
-    return "possible" if cut_short or size_of(a - b) <= reach else None
+    if isinstance(a, float) or (link.left.has("pow") and has_decimals(link.left)):
+        reach += size_of(a) / 500
+    return "possible" if size_of(a - b) <= reach else None
 
 
 def _whole_division(context: Context, link: Link) -> Excuse | None:

@@ -177,7 +177,8 @@ def _distance(left: Node, link: Link, values: list[Number]) -> str:
     if not any(not ratio.imag and 1 / reach <= ratio.real <= reach for ratio in ratios):
         return "arithmetic, far"
     result = link.relation == "=" and (is_literal(link.right) or mantissa(link.right))
-    plain = result and len(values) == 1 and not is_figure(left)
+    cut_short = math.trunc(values[0].real) == stated
+    plain = result and len(values) == 1 and not (is_figure(left) or cut_short)
     return "arithmetic, near" if plain else "arithmetic, other"
 
 
