@@ -40,8 +40,8 @@ def is_picture(path: str | os.PathLike[str]) -> bool:
 def pictures_in(folder: Path) -> tuple[list[Path], list[Path]]:
     """A folder's pictures, with `2.png` before `10.png`, and its other visible contents."""
 
-    def order(path: Path) -> list[str]:
-        return [part.zfill(20) for part in re.split(r"(\d+)", path.name.casefold())]
+    def order(path: Path) -> str:
+        return re.sub(r"\d+", lambda number: number[0].zfill(20), path.name.casefold())
 
     paths = sorted((path for path in folder.iterdir() if not path.name.startswith(".")), key=order)
     pictures = [path for path in paths if is_picture(path) and path.is_file()]

@@ -61,7 +61,9 @@ def on_second_reading(
         return result
     findings = tuple(f if stands(f) else _withdrawn(f) for f in result.findings)
     first_error = next((f.step for f in findings if f.severity == "error"), None)
-    notes = (f"Two readings differ at or before “{first[step]}”. Look at it." for step in doubted)
+    if first_error is None:
+        findings = tuple(finding for finding in findings if not finding.carried)
+    notes = (f"Two readings differ at or before “{first[step]}”." for step in doubted)
     return result.model_copy(
         update={
             "verdict": "unchecked" if first_error is None else "fail",

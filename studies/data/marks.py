@@ -94,9 +94,21 @@ class Marked:
         if self.result is None or self.result.verdict == "error":
             return "unread"
         state = None if self.correct else self.result.support.state
-        if self.fault or state == "disputed":
+        if self.fault or self.is_unclear or state == "disputed":
             return "doubtful"
         return "open" if state == "unconfirmed" else "right"
+
+    @property
+    def is_missed(self) -> bool:
+        """No fault in a reading is ever exact, so there one that two readings bear out counts."""
+        return self.standing in ("wrong", "blank") or bool(self.picture and self.fault)
+
+    @property
+    def is_unclear(self) -> bool:
+        """Whether one reading of the picture had a fault that another did not."""
+        if not self.picture or self.result is None or self.result.verdict != "unchecked":
+            return False
+        return bool(self.result.findings and self.result.notes)
 
     @property
     def outcome(self) -> str:
@@ -108,6 +120,8 @@ class Marked:
             return "right answer" + slips.get(self.working, "")
         if self.fault:
             return f"{self.working} {self.unit}"
+        if self.is_unclear:
+            return "unclear reading"
         if self.standing in ("blank", "unread") or self.result is None:
             return self.working
         return f"answer {self.result.support.state}"

@@ -36,7 +36,7 @@ class Group:
 
     @property
     def missed(self) -> list[Piece]:
-        return [piece for piece in self.pieces if piece.mark.standing in ("wrong", "blank")]
+        return [piece for piece in self.pieces if piece.mark.is_missed]
 
 
 class Classroom:

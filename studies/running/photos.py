@@ -21,6 +21,7 @@ from thinkpause.models.base import ModelClient
 from thinkpause.models.cache import CachedClient, ReplyCache
 from thinkpause.models.clients import open_model
 from thinkpause.models.images import CannotSee
+from thinkpause.models.progress import stage
 from thinkpause.models.weights import cache_folder
 from thinkpause.orchestration.config import build_reader
 from thinkpause.settings import Config, ModelSettings
@@ -57,7 +58,6 @@ class Photos:
         """One for each problem on each page. In a folder, a file is named for its pupil."""
         found = list(_pages_in(path, note))
         readable = [page for page in found if page.picture]
-        note(f"reading {len(readable)} page{'s' * (len(readable) != 1)}")
         texts = dict(zip((p.id for p in readable), self._read(readable, again=False), strict=True))
         entries = []
         for number, page in enumerate(found, 1):
@@ -129,8 +129,14 @@ class Photos:
                 raise
             except ModelError as error:
                 return error
+            finally:
+                tally.advance(1)
 
-        return asyncio.run(self._all(map(one, entries)))
+        if not entries:
+            return []
+        with stage("Reading again" if again else "Reading", "pages") as tally:
+            tally.total = len(entries)
+            return asyncio.run(self._all(map(one, entries)))
 
     async def _all(self, tasks: Iterable[Awaitable[T]]) -> list[T]:
         try:
@@ -150,6 +156,8 @@ def _pages_in(path: Path, note: Callable[[str], None]) -> Iterator[Entry]:
     files, others = pictures_in(path) if folder else ([path], [])
     if not files:
         raise InputError(f"{path} is a folder with no pictures; name a file")
+    if folder:
+        note("took each file's name for the pupil's")
     if others:
         names = ", ".join(other.name for other in others[:5]) + ", …" * (len(others) > 5)
         note(f"left out, since they are not pictures: {names}")

@@ -52,6 +52,15 @@ def test_a_line_that_a_second_reading_does_not_bear_out_is_not_accused(read, pho
     assert "3x = 25" in result["notes"][0]
 
 
+def test_the_sheet_says_who_slipped_and_whose_page_is_unclear(read, photo, tmp_path):
+    Image.new("RGB", (9, 9)).save(tmp_path / "zoe.png")
+    read(tmp_path, [SLIP, SLIP, CLEAN, SLIP], "--html", tmp_path / "sheet.html")
+    sheet = (tmp_path / "sheet.html").read_text()
+    needing = sheet.partition('id="help"')[2].partition("</table>")[0]
+    assert ("zoe" in needing, "page" in needing) == (True, False)
+    assert "Unclear reading: 1" in sheet
+
+
 def test_a_misread_problem_accuses_nobody(read, photo):
     replies = [f"Problem: Solve 3x + 5 = {n}.\nWorking:\n3x = 15\nx = 5" for n in (26, 20)]
     _, (result,), requests = read(photo, replies)
@@ -87,11 +96,16 @@ def test_a_folder_gives_a_sheet_and_a_handout_for_each_file(read, tmp_path):
     pages = [Image.new("RGB", (9, 90), colour) for colour in ("red", "blue", "white")]
     pages[0].save(folder / "Ann 10.pdf", save_all=True, append_images=[pages[1]])
     pages[2].save(folder / "Ann 2.JPG")
-    for name in "Bo.png", "notes.txt", "._Bo.png":
+    for name in "Barbara.png", "notes.txt", "._Bo.png":
         (folder / name).write_text("no picture")
     flags = "--html", tmp_path / "sheet.html", "--handouts", tmp_path / "out"
     done, results, _ = read(folder, ["<b>2 + 2 = 4"], *flags)
-    assert [r["id"] for r in results] == ["Ann 2.JPG", "Ann 10.pdf#1", "Ann 10.pdf#2", "Bo.png"]
+    assert [r["id"] for r in results] == [
+        "Ann 2.JPG",
+        "Ann 10.pdf#1",
+        "Ann 10.pdf#2",
+        "Barbara.png",
+    ]
     assert [r["verdict"] == "error" for r in results] == [False, False, False, True]
     assert "notes.txt" in done.stderr
     sheet = (tmp_path / "sheet.html").read_text()

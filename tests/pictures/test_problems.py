@@ -7,6 +7,7 @@ from autogen_core import CancellationToken
 from autogen_core import Image as AutoGenImage
 from mock_endpoint import refuse
 from PIL import Image
+from proxying import ask, proxy_fixture  # noqa: F401
 
 import thinkpause
 from thinkpause import Orchestrator, Verifier, open_model, read_trace
@@ -102,6 +103,17 @@ async def test_a_verifier_never_disputes_what_it_cannot_be_shown(endpoint, part)
     result = await Verifier(open_model("m", base_url=server.url)).check_messages(chat(part))
     assert (result.verdict, result.support.state, server.requests) == ("pass", "unconfirmed", [])
     assert "No model was asked" in result.notes[0]
+
+
+def test_a_proxied_picture_reaches_the_model_and_the_verifier(proxy, endpoint, picture):
+    (url,) = all_pages(picture)
+    judge = endpoint(lambda request: RIGHT if urls(request) == [url] else "Final Answer: 7")
+    verifiers = [{"model": {"model": "judge", "base_url": judge.url}}]
+    client, upstream = proxy([RIGHT], {"verifiers": verifiers})
+    asked = chat({"type": "image_url", "image_url": {"url": url}})[:1]
+    text, _, report = ask(client, messages=asked)
+    assert (text, report["support"]["state"]) == (RIGHT, "confirmed")
+    assert [urls(request) for request in upstream.requests] == [[url]]
 
 
 def test_models_that_cannot_see_are_given_the_reading(endpoint, picture):
