@@ -1,8 +1,6 @@
 """`thinkpause serve` and `thinkpause mcp`."""
 
-import asyncio
 import os
-import socket
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
@@ -54,6 +52,9 @@ def serve_command(
     max_body_bytes: Annotated[int, typer.Option(min=1, help="The largest request.")] = 4_000_000,
 ) -> None:
     """Serve an OpenAI-compatible endpoint that relays another's replies and verifies them."""
+    import asyncio
+    import socket
+
     _require_extra("serve", "starlette", "uvicorn")
     import uvicorn
 

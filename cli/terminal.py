@@ -2,21 +2,26 @@
 
 import json
 import sys
-from typing import Any
-
-from rich.console import Console
-from rich.text import Text
+from typing import TYPE_CHECKING, Any
 
 from thinkpause.redaction import printable
 
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
 
-def plain(text: object, style: str = "") -> Text:
+
+def plain(text: object, style: str = "") -> "Text":
     """`text` with no markup, and with control characters spelled out."""
+    from rich.text import Text
+
     return Text(printable(str(text)), style=style)
 
 
-def console(stderr: bool = False) -> Console:
+def console(stderr: bool = False) -> "Console":
     """A console that reads no markup in strings."""
+    from rich.console import Console
+
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
