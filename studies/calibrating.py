@@ -12,6 +12,7 @@ from scipy.optimize import minimize
 
 from thinkpause.agents.verifier.calibration import Calibration, Features, Lineup, features
 from thinkpause.errors import InputError
+from thinkpause.models.cache import digest
 from thinkpause.settings import unknown
 from thinkpause.studies.data.folder import Folder
 from thinkpause.studies.data.scoring import is_natural
@@ -81,7 +82,8 @@ def _tallies(folder: Folder, arms: Sequence[str]) -> list[Tally]:
         own = settings.get("strategy") == "single" and not settings.get("replay")
         if own and not result.fell_back and is_natural(problem) and result.support:
             votes, right = result.support.votes, result.right_answers
-            tallies += [Tally(problem.text, result.repeat, result.arm, votes, right)] * bool(votes)
+            posed = digest([problem.text, problem.images])
+            tallies += [Tally(posed, result.repeat, result.arm, votes, right)] * bool(votes)
     if not tallies:
         raise InputError(
             f"{folder.path} has no answer that a team reached by itself; a calibration needs an "

@@ -193,7 +193,7 @@ class Folder:
 
 def _question(problem: Problem, replayed: bool) -> tuple[Any, ...]:
     """What a run depends on. An environment's setup is left out, since its files may move."""
-    world = problem.task, problem.pages, problem.environment
+    world = problem.task, problem.pages, problem.environment, problem.images
     return problem.text, problem.plant, problem.recorded, replayed and problem.solution, *world
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from thinkpause.files.columns import is_blank, step_number
+from thinkpause.files.picture_cells import picture_columns
 from thinkpause.files.rows import Row
 
 # Families whose names often come after a maker's, a host's or a tuner's.
@@ -31,6 +32,7 @@ def other_columns(row: Row) -> dict[str, Any]:
     """The cells besides the problem, its answer and a solution. Nested ones get dotted names."""
     read = {name for role in _ROLES for name in row.columns_for(role)} | {*_HELD_ELSEWHERE}
     read |= {name for name in row.fields if step_number(name) is not None}
+    read |= set(picture_columns(row))
     # A tool's log also holds whole prompts, replies and events, which are no labels.
     cells = {
         name: value

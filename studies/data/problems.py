@@ -11,6 +11,8 @@ from pydantic import Field, model_validator
 
 from thinkpause.errors import InputError
 from thinkpause.files.columns import Ambiguous, as_text
+from thinkpause.files.picture_cells import pictures_of
+from thinkpause.files.pictures import all_pages
 from thinkpause.files.rows import ReadOptions, Row, columns_taken, read_rows, row_of
 from thinkpause.records import Record
 from thinkpause.settings import unknown
@@ -62,6 +64,8 @@ class Problem(Record):
     """The row's other columns, which its results keep and can be grouped by."""
     steps: tuple[str, ...] = ()
     """`solution` as the row divides it, where it does."""
+    images: tuple[str, ...] = Field((), repr=False)
+    """Its pictures, as data URLs, so that a study's folder needs no other file."""
 
     @model_validator(mode="before")
     @classmethod
@@ -111,7 +115,9 @@ def load_problems(
                 problems[str(row.id)] = first.model_copy(update={"recorded": recorded})
             continue
         try:
-            problem = _read(row, task, pages).model_copy(update={"columns": other_columns(row)})
+            images = all_pages(pictures_of(row, Path(name).parent))
+            more = {"columns": other_columns(row), "images": images}
+            problem = _read(row, task, pages).model_copy(update=more)
         except Ambiguous as error:
             raise InputError(f"{name}, row {row.number}: {error}") from None
         except InputError as error:

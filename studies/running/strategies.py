@@ -13,7 +13,7 @@ from typing import Any
 
 from autogen_core.models import ChatCompletionClient
 
-from thinkpause.agents.prompting import built_in
+from thinkpause.agents.prompting import built_in, posed
 from thinkpause.agents.verifier.agent import Verifier
 from thinkpause.checking.checker import check
 from thinkpause.checking.grading import final_answer
@@ -88,6 +88,7 @@ class Trial:
     """The steps of a recorded first attempt."""
     task: Task = "maths"
     own_tools: object = None
+    images: tuple[str, ...] = ()
     accounts: list[Account] = field(default_factory=list)
 
     async def attempt(self, arm: Arm) -> Attempt:
@@ -130,7 +131,9 @@ class Trial:
         objects = self.plant and self.plant.kind == "objection"
         critics = [objector(arm.search.objection)] if objects else []
         team = team_of(team_config(arm), cached, self.own_tools, critics)
-        result = await team.run(task=self.problem, opening=list(opening) or None)
+        result = await team.run(
+            task=posed(self.problem, self.images), opening=list(opening) or None
+        )
         if result.status == "cancelled":
             raise asyncio.CancelledError
         return charged(result.events if account.failures else _out_of_tokens(result.events))
@@ -163,7 +166,7 @@ class Trial:
             rival = await self.attempt(arm.matched)
             allowance = rival.tokens
             if rival.end.status == "model_error":
-                attempt.traces.append([Start(problem=self.problem), rival.end])
+                attempt.traces.append([Start(problem=self.problem, images=self.images), rival.end])
                 return
         for sample in range(arm.search.samples if allowance is None else MOST_MATCHED_SAMPLES):
             trace = await self._run(arm, sample, self._planted)
@@ -194,7 +197,7 @@ class Trial:
         steps = [Step(index=index, text=text) for index, text in enumerate(texts)]
         steps[-1:] = [step.model_copy(update={"answer": answer}) for step in steps[-1:]]
         end = End(status="rejected" if answer is None else "answered", answer=answer)
-        trace: Trace = [Start(problem=self.problem), *steps, end]
+        trace: Trace = [Start(problem=self.problem, images=self.images), *steps, end]
         return await self._judged(trace) if checked else trace
 
     async def _judged(self, trace: Trace) -> Trace:

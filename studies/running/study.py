@@ -94,9 +94,9 @@ def regrade(out: str | os.PathLike[str], problems: Sequence[Problem] = ()) -> Re
     folder = Folder(out).read()
     with folder.locked():
         folder.read()
-        answers = {problem.text: problem.answer for problem in problems}
+        answers = {(problem.text, problem.images): problem.answer for problem in problems}
         for key, problem in folder.problems.items():
-            answer = answers.get(problem.text, problem.answer)
+            answer = answers.get((problem.text, problem.images), problem.answer)
             folder.problems[key] = problem.model_copy(update={"answer": answer})
         folder.save_problems()
         folder.regrade(everything=True)

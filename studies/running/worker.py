@@ -107,6 +107,7 @@ class Worker:
             replayed=opening_of(problem) if self.source == "replay" else (),
             task=problem.task,
             own_tools=tools_for(problem),
+            images=problem.images,
         )
         update: dict[str, Any] = {"release": _RELEASE}
         try:
