@@ -2,19 +2,22 @@
 
     python benchmarks/check_speed.py DATA/processbench/*.json --peer PYTHON
 
-PYTHON is an interpreter that has Math-Verify installed. Needs a POSIX system.
+PYTHON is an interpreter that has Math-Verify installed. Needs Linux.
 """
 
 import argparse
+import ctypes
 import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
 CHECK = [sys.executable, "-c", "from thinkpause.cli.main import main; main()", "check", "--json"]
+SET_CHILD_SUBREAPER = 36
 # ProcessBench has no reference answers, so each final answer is graded against itself.
 PEER = """
 import json, sys
@@ -31,13 +34,21 @@ def measure(label: str, command: list[str]) -> None:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     wall = time.perf_counter() - started
+    cpu = usage.ru_utime + usage.ru_stime + _cpu_of_orphans()
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in ((0, 1) if command[: len(CHECK)] == CHECK else (0,)):
         sys.exit(f"{label} ended with status {process.returncode}")
-    peak = usage.ru_maxrss / (1024**2 if sys.platform == "darwin" else 1024)
-    print(
-        f"{label:44} {wall:6.2f} s wall {usage.ru_utime + usage.ru_stime:6.2f} s CPU {peak:5.0f} MB"
-    )
+    print(f"{label:44} {wall:6.2f} s wall {cpu:6.2f} s CPU {usage.ru_maxrss / 1024:5.0f} MB")
+
+
+def _cpu_of_orphans() -> float:
+    """SymPy's processes outlive the workers that started them, and are then left to this one."""
+    total = 0.0
+    with suppress(ChildProcessError):
+        while True:
+            usage = os.wait3(0)[2]
+            total += usage.ru_utime + usage.ru_stime
+    return total
 
 
 def main() -> None:
@@ -48,6 +59,7 @@ def main() -> None:
         "--times", type=int, default=10, help="copies of the rows for the memory test"
     )
     options = parser.parse_args()
+    ctypes.CDLL(None).prctl(SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryDirectory() as folder:
         rows, many, one = (Path(folder, name) for name in ("rows.jsonl", "many.jsonl", "one.jsonl"))
         lines = [
