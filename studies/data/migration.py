@@ -42,7 +42,7 @@ def _settings(stored: Table, had_methods: bool, start: Start | None) -> tuple[Ta
     """Format 1 held `[run]` as it was written, and left the method to other options."""
     if "run" not in stored:
         return stored, None
-    settings = stored | {"models": distinct(stored["models"])}
+    settings: Table = stored | {"models": distinct(stored["models"])}
     # Release 0.1.0 has the model's own defaults only in its traces.
     in_effect = settings.pop("run_in_effect", None) or (start.settings if start else {})
     settings["run"] = {key: in_effect.get(key, value) for key, value in stored["run"].items()}
