@@ -77,6 +77,8 @@ def main():
                     there,
                 )
             messages, at = changed(row["messages"], rng, 0.05, 0.9)
+            if messages is None:
+                continue
             figures = check_messages(messages, start=len(messages) - 1).figures
             there = [f for f in figures if not f.call and f.span[0] <= at < f.span[1]]
             count("random amounts given a source", any(figure.source for figure in there))

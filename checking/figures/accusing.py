@@ -5,6 +5,7 @@ Only a figure that is about what the sources hold is accused.
 
 import math
 import re
+import string
 from collections.abc import Sequence
 
 from thinkpause.checking.figures import matching
@@ -23,37 +24,48 @@ from thinkpause.checking.figures.vocabulary import (
 )
 from thinkpause.checking.maths import units
 
-_UNREAD = re.compile(r"sqrt|√|∛|\b(?:log|ln|exp|sin|cos|tan)\b|\d!|[²³π]|\\(?:pi|sum|binom)")
+_UNREAD = re.compile(r"sqrt|√|∛|\b(?:log|ln|exp|sin|cos|tan)\b|\d!|[²³π^]|\\(?:pi|sum|binom)")
 _NEAR = 1.5
+_LETTERS = frozenset(string.ascii_lowercase)
 _ANNOUNCING = WORDS["higher"].union(WORDS["lower"], *DERIVATIONS.values())
 
 
 def doubt_about(amount: Amount, text: Statement) -> Doubt:
     """What to say of a figure that was neither matched nor derived."""
-    table, line = text.table, text.text[max(amount.sentence, amount.start - 200, 0) : amount.start]
-    if amount.supposed or table.has("pictures") or _UNREAD.search(line):
+    table, start = text.table, amount.start
+    line = text.text[max(amount.sentence, start - 200, 0) : start]
+    after = text.text[amount.end : amount.end + 20].partition("\n")[0]
+    if amount.supposed or table.has("pictures") or _UNREAD.search(line) or "^" in after:
         return Doubt("open")
     if amount in text.doubts:
         return text.doubts[amount]
     if amount in text.results:
-        return _miscalculated(amount, text) if text.reporting else Doubt("open")
-    suspect = _Suspect(amount, table.about(amount), [*table.recent[-RECENT:], *table.latest(40)])
-    if not text.reporting:
-        if amount in text.operands or text.tool or "=" in line or "\\" in line.rstrip("\\"):
-            return Doubt("open")
-        if same := suspect.restated():
-            return Doubt("contradicted", str(same), "variable")
-        accused = False
-    elif amount in text.operands and not amount.kind and not amount.scale:
-        accused = suspect.is_operand()
-    elif text.tool and not amount.kind:
-        accused = suspect.is_argument()
-    else:
-        longest_list = max((count.amount.number for count in table.counts[-20:]), default=0)
-        accused = suspect.is_reported(amount in text.closest, longest_list)
-    if accused or _breaks_column(amount, text):
+        return _miscalculated(amount, text)
+    fitting, latest = table.about(amount), [*table.recent[-RECENT:], *table.latest(40)]
+    origins = ("field", "prose", *("count", "worked", "derived") * text.follows_tools)
+    reported = (
+        [s for s in some if (s.fetched or s.briefed) and s.origin in origins]
+        for some in (fitting, latest)
+    )
+    suspect = _Suspect(amount, *reported)
+    if (text.reporting and _is_reported(suspect, text)) or _breaks_column(amount, text):
         return Doubt("unsourced", str(suspect.nearest) if suspect.nearest else None)
+    in_maths = amount in text.operands or "=" in line or "\\" in line.rstrip("\\")
+    if not (in_maths or text.tool) and (same := _Suspect(amount, fitting, ()).restated()):
+        return Doubt("contradicted", str(same), "variable")
     return Doubt("open")
+
+
+def _is_reported(suspect: "_Suspect", text: Statement) -> bool:
+    amount = suspect.amount
+    if amount in text.operands and not amount.kind and not amount.scale:
+        return suspect.is_operand() and text.follows_tools
+    if text.tool and not amount.kind:
+        return suspect.is_argument()
+    if not (text.follows_tools or suspect.named or amount.kind == "money"):
+        return False
+    longest_list = max((count.amount.number for count in text.table.counts[-20:]), default=0)
+    return suspect.is_reported(amount in text.closest, longest_list, text.follows_tools)
 
 
 def looks_miscopied(amount: Amount, text: Statement) -> bool:
@@ -73,6 +85,9 @@ def _miscalculated(amount: Amount, text: Statement) -> Doubt:
     worked = text.results[amount]
     sizes = (amount.value, amount.number, amount.number / (100 if amount.unit == "%" else 1))
     gap, value = min((abs(abs(v) / size - 1), v) for v in worked.values for size in sizes)
+    used = (text.found[operand] for operand in worked.operands if operand in text.found)
+    if not any(source.fetched for source in used):
+        return Doubt("open")
     if gap > 0.5 or (amount.digit == 1 and abs(abs(value) - amount.number) < 1):
         return Doubt("open")
     return Doubt("contradicted", f"{worked.quote(text.text)} = {value:,.6g}", "arithmetic")
@@ -96,7 +111,7 @@ class _Suspect:
 
     def __init__(self, amount: Amount, fitting: Sequence[Source], latest: Sequence[Source]) -> None:
         self.amount = amount
-        self.subject = (amount.field or amount.label) - PLAIN
+        self.subject = (amount.field or amount.label) - PLAIN - _LETTERS
         if len(self.subject) == len(periods(self.subject)):
             self.subject |= words(" ".join(amount.cues)) - PLAIN
         self.fitting = [source for source in fitting if source.origin != "open"]
@@ -115,7 +130,7 @@ class _Suspect:
     def restated(self) -> Source | None:
         """With no tool: the source of the same quantity, said again in that source's own words."""
         amount = self.amount
-        own = amount.label - LINKING
+        own = amount.label - LINKING - words(amount.unit)
         subject = {word for word in own - PLAIN if len(word) > 2 or not word.isascii()}
         if amount.bound or not subject or amount.is_constant:
             return None
@@ -123,18 +138,19 @@ class _Suspect:
 
     def _says_again(self, source: Source, own: Words, subject: set[str]) -> bool:
         amount, given = self.amount, source.amount
-        if given.crowded and source.origin == "prose" and not source.briefed:
+        is_unclear = given.supposed or (given.crowded and source.origin == "prose")
+        if is_unclear and not source.briefed:
             return False
         if source.briefed and amount.kind and amount.kind == given.kind:
             announced = amount.cues & PLAIN - LINKING - given.cues
-            if len(own & given.around) >= max(2, len(own) / 2) and not announced:
+            if len(amount.field & given.around) >= max(2, len(amount.field) / 2) and not announced:
                 return True
         if amount.unit == "%" and direction(amount)[1] and len(source.series) == 2:
             return subject <= given.around and all(periods(s.amount.label) for s in source.series)
         if amount.cues & WORDS["comparing"] or given.kind not in ("", amount.kind):
             return False
         is_key = source.origin == "field" and given.field <= own <= given.label
-        return source in self.alike and (is_key or own == given.label - LINKING)
+        return source in self.alike and (is_key or own == given.label - LINKING - words(given.unit))
 
     def is_argument(self) -> bool:
         """Whether a value in a call is an amount, and not a limit or a page."""
@@ -149,7 +165,7 @@ class _Suspect:
         """Whether a bare operand is a source miscopied, and not a constant of a formula."""
         return bool(self.near) and matching.digits(self.amount) > 2
 
-    def is_reported(self, nearly_derived: bool, longest_list: float) -> bool:
+    def is_reported(self, nearly_derived: bool, longest_list: float, follows_tools: bool) -> bool:
         """With tools: whether the sentence is about what they returned."""
         amount, named = self.amount, self.named
         fields = [source.amount for source in named if source.origin == "field"]
@@ -172,8 +188,9 @@ class _Suspect:
         if amount.kind:
             keys = WORDS["amounts"] | amount.around
             fits = (s.amount.kind or s.amount.field & keys for s in self.alike)
-            is_slip = bool(about) and any(source.amount.kind for source in self.near)
-            return not subject or is_slip or any(fits) or matching.digits(amount) > 4
+            is_bare = not subject or matching.digits(amount) > 4
+            is_slip = self.fitting and (self.near or amount.cues & DERIVATIONS["sum"])
+            return (is_bare and follows_tools) or bool(is_slip) or any(fits)
         if said and (amount.is_constant or (amount.digit == 1 and amount.value <= longest_list)):
             # It may count something, which the trace can't do.
             return any(given.field <= amount.field <= given.label for given in fields)

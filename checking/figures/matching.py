@@ -113,10 +113,12 @@ def _is_meant(stated: Amount, source: Source, match: Source) -> bool:
     is_peer = other.field == own.field or match.origin != "field" or is_dated
     if not named or unnamed & (stated.around - stated.taken if is_peer else stated.around):
         return False
-    if other.number == own.number or not is_comparable(stated, source):
+    if other.supposed or other.number == own.number or not is_comparable(stated, source):
         return False
     if match.origin == "derived":
-        return other.label == stated.field - LINKING and bool(unnamed & stated.taken)
+        return other.label == stated.field - LINKING and any(
+            len(word) > 2 for word in unnamed & stated.taken
+        )
     if match.origin == "field":
         # A key such as `price` is in many records. A name, or a place beside the match, is not.
         is_named = bool(named - other.around) if other.column is None else True

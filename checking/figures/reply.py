@@ -69,7 +69,9 @@ class _Tracer:
         scales = sorted({s.amount.scale or k for s in used for k in s.scales or matching.POWERS})
         for value in {abs(value) for value in part.values if value and is_ordinary(value)}:
             amount = Amount(f"{value:,.6g}", value, digit=0.0, supposed=True)
-            self.table.add(Source(amount, origin, part.quote(self.text.text), tuple(scales)))
+            fetched = any(source.fetched for source in used)
+            place = part.quote(self.text.text)
+            self.table.add(Source(amount, origin, place, tuple(scales), fetched=fetched))
         return True
 
     def _accept(self, amount: Amount, source: Source | None) -> bool:
@@ -77,10 +79,11 @@ class _Tracer:
             return False
         self.text.found[amount] = source
         self.text.doubts.pop(amount, None)
-        if source.origin in ("worked", "derived") and amount not in self.text.operands:
-            self.table.add(Source(amount, "derived", source.place, source.scales))
-        elif source.origin == "open" and source.amount is amount:
+        if source.amount is amount:
+            # A derivation that was searched for may be a coincidence, and contradicts nothing.
             self.table.add(replace(source, amount=replace(amount, supposed=True)))
+        elif source.origin == "worked" and amount not in self.text.operands:
+            self.table.add(replace(source, amount=amount, origin="derived"))
         return True
 
     def _match(self, amount: Amount) -> Source | None:
@@ -106,11 +109,15 @@ class _Tracer:
                 return source
             text.doubts.setdefault(amount, Doubt("contradicted", str(other), "variable"))
         for source in (*fitting[:8], *table.latest(8)) if text.sourced and not matches else ():
-            if source in near and matching.is_misscaled(amount, source):
+            if (
+                source in near
+                and source.origin in ("field", "prose")
+                and matching.is_misscaled(amount, source)
+            ):
                 text.doubts[amount] = Doubt("contradicted", str(source), "unit")
                 break
             if matching.converts(amount, source):
-                return Source(amount, "derived", f"converted from {source}")
+                return Source(amount, "derived", f"converted from {source}", fetched=source.fetched)
         return None
 
     def _derive(self, amount: Amount) -> Source | None:
@@ -125,7 +132,8 @@ class _Tracer:
             text.closest |= {amount: search.closest.equation} if search.closest else {}
             return None
         sound = search.sure and all(source.origin != "open" for source in term.sources)
-        return Source(amount, "derived" if sound else "open", str(term))
+        fetched = any(source.fetched for source in term.sources)
+        return Source(amount, "derived" if sound else "open", str(term), fetched=fetched)
 
     def _settle(self, amount: Amount) -> None:
         """Decide about a figure with no source. What only follows from it is not accused."""

@@ -52,4 +52,19 @@ class Statement:
         source = self.found[amount]
         if amount.scale is None and amount.number == source.amount.number:
             return replace(source, amount=replace(amount, scale=source.amount.scale))
-        return Source(amount, "open" if source.origin == "open" else "derived", str(source))
+        return Source(
+            amount,
+            "open" if source.origin == "open" else "derived",
+            str(source),
+            fetched=source.fetched,
+        )
+
+    @property
+    def follows_tools(self) -> bool:
+        """Whether it answers a tool's result, or states a figure that one gave, by its name."""
+        return any(self.table.turn[-1:]) or any(
+            source.fetched
+            and source.origin in ("field", "prose")
+            and not source.amount.label.isdisjoint(amount.around)
+            for amount, source in self.found.items()
+        )

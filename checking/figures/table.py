@@ -37,6 +37,8 @@ class Source:
     """The same field of the other records, or the rest of its column."""
     briefed: bool = False
     """Whether it is from the system message."""
+    fetched: bool = False
+    """Whether a tool gave it, or one of the figures that it is made from."""
     serial: int = 0
 
     def __str__(self) -> str:
@@ -62,6 +64,8 @@ class Table:
         """The first of each list of amounts of money, whose sum is often used unsaid."""
         self.scales: list[float] = []
         """Those that the system or a user declared."""
+        self.turn: list[bool] = []
+        """False for each of the user's messages, and True for each of a tool's."""
         self._held: list[Holding] = []
         self._by_size: History[int, Source] = History(journal)
         self._by_digits: History[str, Source] = History(journal)

@@ -31,6 +31,8 @@ class Trace:
             source.briefed = briefed
             table.add(source)
         self._recall([s for s in sources if not s.amount.is_name] if len(sources) <= RECENT else ())
+        if text.strip():
+            table.journal.append(table.turn, False)
         for scale in scales_in(text):
             if scale not in table.scales:
                 table.journal.append(table.scales, scale)
@@ -47,12 +49,14 @@ class Trace:
         values = [source for source in sources if not source.amount.is_name]
         if len(values) == 1 and not values[0].amount.field:
             amount = values[0].amount
-            amount.field = words(question[:400]) | words(asked)
-            amount.label |= amount.field
+            amount.field = words(asked)
+            amount.label |= words(question[:400])
             self._recall(values)
         for source in sources:
+            source.fetched = True
             self.table.add(source)
         if text.strip():
+            self.table.journal.append(self.table.turn, True)
             self.table.note("tools")
 
     def record(self, text: str, place: str) -> None:

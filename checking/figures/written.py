@@ -11,7 +11,7 @@ _PIECE = re.compile(
     r"""(?P<skip>\\(?:left|right|text(?:bf)?|mathrm|[,;!\ ])|\*\*(?!\ ?[\d(])|(?<![\w)\s])\*\*
         |\([^\W\d][^()\d\n]{0,40}\)|\{\ ?[^\W\d][^{}\d]{0,40}\}|\\[$]|[$]|/[a-z]+\b)
     |(?P<fraction>\\d?frac)|(?P<open>[(\[{（])|(?P<close>[)\]}）])
-    |(?P<plus>\+|\bplus\b)|(?P<minus>[-−–]|\bminus\b)|(?P<power>\^|\*\*)
+    |(?P<plus>\+|\bplus\b)|(?P<minus>[-−]|–\ |\bminus\b)|(?P<power>\^|\*\*)
     |(?P<times>[*×·]|\bx\b|\\times|\\cdot|\btimes\b|\bmultiplied\ by\b)
     |(?P<over>[/÷]|\\div|\bdivided\ by\b)|(?P<word>[^\W\d]+)|(?P<stop>\S|\n)""",
     re.VERBOSE,
@@ -19,6 +19,7 @@ _PIECE = re.compile(
 _EQUALS = re.compile(r"[ *$}a-z]{0,24}?(?:[=≈]|\\approx)[ *]*")
 _CONTINUED = re.compile(r"(?:[\d)+×/÷^]|\S ?[-−]|[^*]\*|\b(?:of|x|times|cdot|plus|minus)) ?$")
 """What shows that an expression is only the end of a longer one."""
+_GOES_ON = re.compile(r" ?(?:[+×/÷^]|\*(?!\*)|\\times|\\cdot)")
 _LEVELS = (("plus", "minus"), ("times", "over"), ("power",))
 _LONGEST = 200
 _UNIT_WORDS = 3
@@ -67,6 +68,7 @@ def results_of(
         amount: worked
         for amount in amounts
         if (worked := ends.get(amount.start)) and amount not in operands
+        if not _GOES_ON.match(text, amount.end)
         if not _CONTINUED.search(text, max(0, worked.start - 12), worked.start)
         if len({each.unit for each in (amount, *worked.operands) if unit_of(each.unit)}) < 2
     }
