@@ -19,7 +19,7 @@ _WINDOW = 0.35
 """A random figure lies this far either side of the stated one."""
 _ANNOUNCED, _UNANNOUNCED, _TWO_STEPS = 0.12, 0.02, 0.04
 """The chance that each part of the search may spend."""
-_SURE, _SURE_IF_FAR_FETCHED = 0.06, 0.01
+_SURE, _SURE_IF_FAR_FETCHED = 0.06, 0.02
 """Past this chance, a derivation excuses the figure and is not given as its source."""
 _MOST_TRIED = 2500
 
@@ -105,6 +105,8 @@ class Search:
         self.terms = list(distinct.values())
         self.factors = self._factors()
         self.chance, self.sure = 0.0, False
+        self.each = stated.tolerance / (_WINDOW * stated.value)
+        """The chance that one try meets a random figure."""
         self.closest: Term | None = None
         """The first derivation that the words announce and that comes near."""
         self._seen: set[int] = set()
@@ -137,12 +139,12 @@ class Search:
             lately = [t for t in self.terms if t.at_hand and t.kind == stated.kind == "money"]
             found = self._run(self._pairs(lately, [_differences]), _TWO_STEPS)
             found = found or self._run(totals.sums[:8], _ANNOUNCED)
-        self.sure = self.chance <= _SURE
+        self.sure = self.chance <= _SURE and (is_announced or not stated.is_constant)
         if not found and not wary and far:
             found = self._run(self._pairs(self.terms[:14], rest, related=True), _UNANNOUNCED)
             found = found or self._run(self._counted(), _TWO_STEPS)
             found = found or self._run(self._two_steps() if is_announced else (), _TWO_STEPS)
-            self.sure = self.chance <= _SURE_IF_FAR_FETCHED
+            self.sure = self.chance + self.each <= _SURE_IF_FAR_FETCHED
         self.closest = closest
         return found
 
@@ -209,10 +211,9 @@ class Search:
 
     def _run(self, candidates: Iterable[Term], allowed: float) -> Term | None:
         stated, target, room = self.stated, self.stated.value, self.stated.tolerance
-        each = room / (_WINDOW * target)
         # A figure as round as 5% can't be told from chance, and gets the benefit of the doubt.
         tries = 2.5 * (stated.hedged or allowed == _ANNOUNCED)
-        limit = self.chance + max(allowed, tries * each)
+        limit = self.chance + max(allowed, tries * self.each)
         for term in islice(candidates, _MOST_TRIED):
             if (term.kind == "%") != (stated.unit == "%") or (stated.kind and term.kind == "count"):
                 continue
@@ -225,7 +226,7 @@ class Search:
                 self.closest = self.closest or term
                 if (cell := round(value / room / 2)) not in self._seen:
                     self._seen.add(cell)
-                    self.chance += each
+                    self.chance += self.each
                 if self.chance > limit:
                     return None
         return None

@@ -10,6 +10,7 @@ from itertools import islice, takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from thinkpause.checking.figures.outcome import Traced
+from thinkpause.checking.figures.pictured import split_pictured
 from thinkpause.checking.journal import Journal
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ class SolutionTrace:
     """It keeps all that it knows in the ledger's journal, and is wound back with it."""
 
     def __init__(self, problem: str, background: str, journal: Journal) -> None:
-        self.problem, self.background, self.journal = problem, background, journal
+        self.problem, self.journal = problem, journal
+        self.background, self._reading = split_pictured(background)
         self._steps: list[_Step] = []
         self._read: list[None] = []
         self._observed: list[None] = []
@@ -57,7 +59,7 @@ class SolutionTrace:
     ) -> Traced:
         """Trace one more step."""
         index, traced = len(self._steps), []
-        reporting = bool(self._looked_up or (final and self._observed))
+        reporting = bool(self._reading or self._looked_up or (final and self._observed))
         is_table = bool(_ROW.search(text))
         if reporting or is_table or self._restates(text):
             self._catch_up()
@@ -98,6 +100,10 @@ class SolutionTrace:
         if not self._read:
             trace.give(self.background[-_LONGEST_BACKGROUND:], "from the conversation")
             trace.give(self.problem, "from the problem")
+            if self._reading:
+                trace.observe(self._reading, "from the picture", "", self.problem)
+            elif self._reading is not None:
+                trace.table.note("pictures")
             self.journal.append(self._read, None)
         for index in range(len(self._read) - 1, len(self._steps)):
             text, action, observation, traced = self._steps[index]
