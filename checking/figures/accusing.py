@@ -184,13 +184,14 @@ class _Suspect:
                 return False
             derived = nearly_derived or amount.cues & PLAIN - LINKING
             fits = (derived or s.amount.unit == "%" or s.amount.field & subject for s in about)
-            return not subject or any(fits)
+            is_change = nearly_derived and follows_tools and direction(amount)[1]
+            return not subject or is_change or any(fits)
         if amount.kind:
             keys = WORDS["amounts"] | amount.around
-            fits = (s.amount.kind or s.amount.field & keys for s in self.alike)
+            is_priced = any(s.amount.kind or s.amount.field & keys for s in self.alike)
             is_bare = not subject or matching.digits(amount) > 4
-            is_slip = self.fitting and (self.near or amount.cues & DERIVATIONS["sum"])
-            return (is_bare and follows_tools) or bool(is_slip) or any(fits)
+            is_about = self.fitting and (self.near or amount.cues & DERIVATIONS["sum"])
+            return (is_bare and follows_tools) or bool(is_about) or is_priced
         if said and (amount.is_constant or (amount.digit == 1 and amount.value <= longest_list)):
             # It may count something, which the trace can't do.
             return any(given.field <= amount.field <= given.label for given in fields)

@@ -2,7 +2,9 @@
 
 import pytest
 
+from thinkpause.agents.run_checker import RunChecker
 from thinkpause.checking.checker import Checker, check
+from thinkpause.events import Action, Step
 
 SHOP = "A shop sells 14 boxes at $12 each. Its costs are $95. Give the revenue and the profit."
 WORKING = ["Revenue = 14 * 12 = 168", "Profit = 168 - 95 = 73"]
@@ -68,3 +70,14 @@ def test_a_calculator_leaves_working_in_the_head_to_the_symbolic_checks():
     checker = Checker("How many seats have 14 rows of 12, less a broken fifth of 35?")
     checker.add("", action="calculate[14*12]", observation="168")
     assert not checker.add("The broken seats are 777.").findings
+
+
+async def test_a_run_traces_a_calls_named_amounts_against_the_whole_of_a_clipped_result():
+    whole = '{"note": "' + "x" * 2000 + '", "total": 184.5}'
+    look = Step(text="", action=Action(tool="order"), observation="{", full_observation=whole)
+    pay = Action(tool="refund", arguments={"limit": 200, "amount": 148.5})
+    run = RunChecker("Refund my order.")
+    await run.follow([look, Step(index=1, text="The total is $184.50.", action=pay)])
+    faults = [(figure.text, figure.status) for figure in run.figures if figure.status != "open"]
+    assert faults == [("$184.50", "given"), ("148.5", "unsourced")]
+    assert [finding.code for finding in run.reports[1].findings] == ["ungrounded"]
