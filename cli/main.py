@@ -1,5 +1,7 @@
 """The `thinkpause` command: its subcommands, and errors as messages and exit statuses."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -37,6 +39,8 @@ app.command("mcp")(mcp_command)
 
 
 def main() -> None:
+    # The last collection would walk every imported module, and takes a sixth of a short command.
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

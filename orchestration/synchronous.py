@@ -28,6 +28,7 @@ def solve(
     verifier: str | None = None,
     verifier_model: str | None = None,
     verifier_base_url: str | None = None,
+    method: str | None = None,
     config: Config | str | Path | None = None,
     trace: str | Path | None = None,
     on_event: Callable[[Event], None] | None = None,
@@ -48,7 +49,7 @@ def solve(
         config = load_config(config) if config else Config()
     named = {"model": None if client else model, "base_url": base_url}
     config = config.merged({"model": {k: v for k, v in named.items() if v}, "run": settings})
-    config = config.with_verifier(verifier, verifier_model, verifier_base_url)
+    config = config.with_verifier(verifier, verifier_model, verifier_base_url, method)
     own = config.model.model, config.model.base_url
 
     def open_client(chosen: ModelSettings) -> ChatCompletionClient:

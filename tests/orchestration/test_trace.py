@@ -10,6 +10,7 @@ from runs import RIGHT, WRONG, solve
 
 from thinkpause import InputError, Orchestrator, ScriptedClient, read_trace
 from thinkpause.cli.live import LiveView
+from thinkpause.orchestration.trace import read_events
 from thinkpause.transcript import Transcript
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "trace-v1.jsonl"
@@ -42,6 +43,27 @@ async def test_version_1_opens_whole_and_resumes():
     team = Orchestrator(ScriptedClient([]))
     team.load_trace(SAMPLE)
     assert (await team.run()).answer == "78"
+
+
+def test_version_2_opens_whole():
+    sample = SAMPLE.with_name("trace-v2.jsonl")
+    stored = [json.loads(line) for line in sample.read_text(encoding="utf-8").splitlines()[1:]]
+    for event, line in zip(read_trace(sample), stored, strict=True):
+        assert as_stored(event.model_dump(mode="json"), line) == line
+
+
+def test_version_1_had_marks_out_of_10_and_no_basis():
+    finding = {"code": "sign", "evidence": "No.", "opinion": False}
+    review = {"verdict": "fail", "scores": {"0": 7}, "findings": [finding | {"opinion": True}]}
+    pause = {"type": "pause", "step": 0, "trigger": "final", "verdict": "fail"}
+    lines = [
+        {"type": "start", "problem": "p"},
+        {"type": "step", "text": "s"},
+        pause | {"findings": [finding], "reviews": [review]},
+    ]
+    read = read_events(enumerate(lines), "the run", 1)[-1]
+    assert (read.findings[0].basis, read.reviews[0].findings[0].basis) == ("exact", "opinion")
+    assert read.reviews[0].scores == {0: 0.7}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
