@@ -67,7 +67,7 @@ def figure_for(wrong: Node, value: Number) -> str:
     if digits is None or scaled is None:
         return show_value(value)
     return _decimal(digits, scaled) or show_value(
-        scaled if digits.name.isdigit() else float(scaled)
+        scaled if digits.name.isdigit() else float(scaled) or scaled
     )
 
 

@@ -172,8 +172,6 @@ def _explained(fault: Refuted, link: Link, used: list[Binding], known: Ledger) -
         values = ", ".join(f"{b.name} = {show_value(b.value or 0)}" for b in used)
         fault.evidence = f"with {values}, {fault.evidence}"
     written = () if is_literal(link.right) else numbers_in(link.right)
-    if any(r.line.status != "given" for r in known.functions[link.left.bare.name][:1]):
-        fault.kind = "substitution, in a function of the writer's"
     if is_moment(link.left.bare):
         fault.code = "formula"
     elif link.left.free != {binding.name for binding in used}:
