@@ -30,6 +30,7 @@ from thinkpause.orchestration.corrections import check_intervention
 from thinkpause.orchestration.person import Person
 from thinkpause.orchestration.result import Message, RunResult, message_of, result_of
 from thinkpause.orchestration.run import Run
+from thinkpause.orchestration.start import start_of
 from thinkpause.orchestration.team import SummarizerChoice, assemble
 from thinkpause.settings import RunSettings
 from thinkpause.support import Vote
@@ -214,7 +215,7 @@ class Orchestrator(Team):
         run = Run(self._members, transcript)
         news: asyncio.Queue[Event | None] = asyncio.Queue()
         writer = self._listen(transcript, news)
-        transcript.append(self._start(transcript))
+        transcript.append(start_of(self._members, transcript))
         self._latest = transcript.events
         self._runs.add(run)
         if self._held:
@@ -253,38 +254,6 @@ class Orchestrator(Team):
         if self._on_event:
             transcript.listeners.append(self._on_event)
         return writer
-
-    def _start(self, transcript: Transcript) -> Start:
-        responders = self._members.responders
-        settings = self.settings.model_dump(mode="json") | {
-            "protocol": self._members.solver.protocol.name,
-            "summarizer": self._members.summarizer is not None,
-            "verifiers": [
-                {
-                    "name": seat.name,
-                    "layer": seat.layer,
-                    "trigger": repr(seat.trigger),
-                    "view": seat.view,
-                    "threshold": seat.threshold,
-                    "method": type(seat.method).__name__.lower() if seat.layer == "model" else None,
-                    "attempts": seat.attempts if seat.solves else None,
-                }
-                for seat in self._members.seats
-            ],
-            "models": {
-                role: responder.client.identity
-                for role, responder in responders.items()
-                if isinstance(responder.client, ModelClient)
-            },
-        }
-        return Start(
-            problem=transcript.problem,
-            background=transcript.background,
-            images=transcript.images,
-            settings=settings,
-            models={role: responder.label for role, responder in responders.items()},
-            scripted=any(responder.scripted for responder in responders.values()),
-        )
 
     def request_pause(self) -> None:
         """Pause for the verifiers and the person after the step in progress."""
