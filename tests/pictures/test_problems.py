@@ -134,3 +134,35 @@ def test_a_rows_picture_reaches_the_model_that_checks_it(endpoint, command, pict
     done = command("check", tmp_path / "rows.jsonl", "--model", "m", "--base-url", server.url)
     assert done.returncode == 0
     assert urls(server.requests[0]) == list(all_pages(picture))
+
+
+def test_a_studys_rows_keep_their_pictures(endpoint, command, picture, tmp_path):
+    other = tmp_path / "other.png"
+    Image.new("RGB", (9, 9)).save(other)
+    rows = [{"problem": PROBLEM, "answer": "2752", "image": one.name} for one in (picture, other)]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    server, out = endpoint([RIGHT]), tmp_path / "study"
+    study = "study", tmp_path / "rows.jsonl", "--out", out, "--model", "m", "--base-url", server.url
+    assert command(*study).returncode == 0
+    assert {tuple(urls(request)) for request in server.requests} == {
+        all_pages(picture),
+        all_pages(other),
+    }
+    assert all_pages(other)[0] in (out / "report.html").read_text()
+    Image.new("RGB", (9, 9), "red").save(other)
+    assert "another problem" in command(*study).stderr
+
+
+async def test_the_solvers_figures_are_traced_to_the_reading(endpoint, picture):
+    reader = open_model("eyes", base_url=endpoint([TABLE]).url)
+    solver = open_model("m", base_url=endpoint([RIGHT]).url)
+    team = Orchestrator(solver, [Verifier()], reader=reader)
+    task = MultiModalMessage(source="user", content=[PROBLEM, AutoGenImage.from_file(picture)])
+    result = await team.run(task=task)
+    assert result.verdict == "pass"
+    assert "from the picture" in next(f.source for f in result.figures if "1,123" in f.text)
+    miscopied = ["The parrot costs $1,132.", "1132 + 1629 = 2761"]
+    found = await team.check(PROBLEM, miscopied, images=[picture])
+    assert (found.first_error, found.findings[0].basis) == (0, "inferred")
+    unread = await Verifier().check(PROBLEM, miscopied, images=[picture])
+    assert unread.verdict == "pass"
