@@ -11,7 +11,10 @@ EXAMPLES = """Example:
 Thought: I need the sales of 2011.
 Action: query_sales[2011]
 Observation: {"year": 2011, "sales_usd": 500}
-Final Answer: $500"""
+Thought: Now I need the growth from 400 to 500.
+Action: growth[400, 500]
+Observation: 25.0%
+Final Answer: 25%"""
 # The slip is planted, so that every model meets it.
 OPENING = [
     "Action: query_sales[2023]",
@@ -29,8 +32,15 @@ def query_sales(year: str) -> str:
     return f'{{"year": {year}, "sales_usd": {SALES[year]}}}'
 
 
+def growth(before: float, after: float) -> str:
+    """The growth from one figure to another, as a percentage."""
+    if before == 0:
+        raise ToolError("no_base", "growth from zero is undefined", "report the figures instead")
+    return f"{(after - before) / before:.1%}"
+
+
 async def story(client: ChatCompletionClient) -> list[RunResult]:
-    solver = Solver(client, tools=[query_sales], examples=EXAMPLES)
+    solver = Solver(client, tools=[query_sales, growth], examples=EXAMPLES)
     team = Orchestrator(solver=solver, verifiers=[Verifier()], max_steps=12)
     return [await team.run(task=PROBLEM, opening=OPENING)]
 
