@@ -21,16 +21,17 @@ async def tally_review(
     if verdict == "unchecked":
         return review.model_copy(update={"detail": str(disagreement)})
     best = str(decision.answer)
-    # One attempt is too little to say where, and a retry is not sent back again.
-    parting = Parting(0)
-    if asking and not evidence.sent_back and len(ballot.workings(best)) > 1 and seat.locator:
+    parting, workings = Parting(0), ballot.workings(best)
+    if asking and workings and seat.locator and not evidence.sent_back:  # there is one retry
         try:
-            parting = await seat.locator.locate(seat.voiced(case), ballot.workings(best))
+            parting = await seat.locator.locate(seat.voiced(case), workings)
             if not 0 <= parting.step < len(case.steps):
                 raise ValueError(f"it chose step {parting.step}, which doesn't exist")
         except Exception as error:
             parting = Parting(0)
             case.log(Note(kind="role_failed", text=seat.failed(cause_of(error)).detail))
+    if len(workings) < 2:  # the retry breaks a tie, so it is shown nothing of the other side
+        parting = Parting(parting.step)
     return review.model_copy(update={"findings": (_doubt(parting, evidence, best),)})
 
 

@@ -88,7 +88,7 @@ async def test_no_attempt_repeats_a_request_of_the_solver_or_of_another_attempt(
 
 
 @pytest.mark.parametrize(
-    ("retry", "answer"), [(FORGETS, "116"), (SOUND, "86"), ("Answer: 5", "116")]
+    ("retry", "answer"), [(FORGETS, "116"), (SOUND, "86"), ("84 - 79 = 5\nAnswer: 5", "116")]
 )
 async def test_one_attempt_sends_the_solver_back_once_and_a_tie_is_its_to_break(retry, answer):
     _, team = worker(SOUND, attempts=1)
@@ -335,3 +335,9 @@ async def test_the_default_team_has_a_second_agent_where_the_model_can_solve(mod
     for team in build_team(config), Orchestrator(open_model(model)):
         async with aclosing(team.stream_events(task=SHOP)) as stream:
             assert len((await anext(stream)).settings["verifiers"]) == layers
+
+
+async def test_one_attempt_objects_at_the_step_where_they_part():
+    result = await Verifier(ScriptedClient([SOUND]), attempts=1).check(SHOP, FORGETS)
+    assert (result.first_error, result.support.state) == (1, "disputed")
+    assert "114" not in result.findings[0].hint
