@@ -122,7 +122,8 @@ def _is_one_step_away(known: Ledger, result: Exact | float, stated: Exact) -> bo
 
 
 def _mismatch(claim: Claim, working: Claim, answer: Node, result: Exact | float) -> Refuted:
-    ending = working.line[-120:]
+    line = working.line
+    ending = line if len(line) <= 120 else "… " + line[-120:].split(" ", 1)[-1]
     evidence = f"the working ends with {ending}, but the answer given is {claim.quote(answer)}"
     return Refuted("answer_mismatch", evidence, answer, "answer", values=[result])
 

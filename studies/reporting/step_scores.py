@@ -48,7 +48,10 @@ class _Scored:
 
 @dataclass
 class StepScores:
-    """Every solution of a set. It is false where no verifier scored a step."""
+    """Every solution of a set. It is false unless most of those that a verifier heard have scores.
+
+    A method that solves gives scores only for the odd solution that it has to review instead.
+    """
 
     _solutions: list[_Scored] = field(default_factory=list)
 
@@ -58,7 +61,8 @@ class StepScores:
         self._solutions.append(_Scored(solution.first_error, scores_of(result), refuted))
 
     def __bool__(self) -> bool:
-        return any(each.scores for each in self._solutions)
+        heard = [bool(each.scores) for each in self._solutions if each.scores or not each.refuted]
+        return 2 * sum(heard) > len(heard)
 
     def at(self, threshold: float) -> Cut:
         hits = [each.label for each in self._solutions if each.first_error(threshold) == each.label]

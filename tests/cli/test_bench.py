@@ -173,3 +173,15 @@ def test_progress_does_not_wait_for_a_slow_row(run, endpoint, monkeypatch):
     flags = "--model", "m", "--base-url", endpoint(work).url, "--layers", "model", "--jobs", "4"
     lines = run(*flags, "--misses", "--json", rows=rows).stdout.splitlines()
     assert (others, [json.loads(line)["id"] for line in lines[:-1]]) == ([True] * 19, names)
+
+
+def test_the_odd_review_among_attempts_makes_no_sweep(run, endpoint):
+    def reply(request):
+        return (
+            '{"steps": [{"step": 1, "score": 9}]}' if "response_format" in request else "Answer: 9"
+        )
+
+    solved = {"problem": "c", "steps": ["3 * 3 = 9", "Answer: 9"], "label": -1}
+    flags = "--model", "m", "--base-url", endpoint(reply).url, "--layers", "both", "--json"
+    score = json.loads(run(*flags, rows=[solved, solved, ROWS[1]]).stdout)
+    assert (score["left_alone"], score["unscored"], "sweep" in score) == (2, 0, False)
