@@ -8,7 +8,13 @@ from dataclasses import dataclass, replace
 from thinkpause.agents.case import Case
 from thinkpause.agents.responder import Responder
 from thinkpause.agents.verifier import views
-from thinkpause.agents.verifier.answers import could_be_meant, same
+from thinkpause.agents.verifier.answers import (
+    could_be_meant,
+    is_sentence,
+    plain_numbers,
+    reported,
+    same,
+)
 from thinkpause.agents.verifier.seats import Seat, cause_of
 from thinkpause.agents.verifier.voice import Unusable
 from thinkpause.agents.verifier.working import Working, worked
@@ -152,6 +158,12 @@ class Ballot:
         if working.number and len(figures(own)) == 1 and not same(theirs, own):
             theirs = working.number
         agrees = same(theirs, own)
+        if not agrees and is_sentence(own) and self._first_steps:
+            texts = [step.text for step in self._first_steps]
+            if (number := reported(case.problem, texts, plain_numbers(own))) and same(
+                theirs, number
+            ):
+                return own
         if agrees is None or (not agrees and could_be_meant(theirs, own, case.other_readings)):
             self._incomparable = len(self.votes) == 1
             return None

@@ -341,3 +341,10 @@ async def test_one_attempt_objects_at_the_step_where_they_part():
     result = await Verifier(ScriptedClient([SOUND]), attempts=1).check(SHOP, FORGETS)
     assert (result.first_error, result.support.state) == (1, "disputed")
     assert "114" not in result.findings[0].hint
+
+
+@pytest.mark.parametrize(("theirs", "state"), [("86", "confirmed"), ("7", "unconfirmed")])
+async def test_a_solver_that_answers_in_a_sentence_can_be_confirmed(theirs, state):
+    sentence = SOUND.replace("Answer: 86", "Answer: Ann will have 86 left after buying 7 pens")
+    _, team = worker(f"Final Answer: {theirs}", "APPROVE")
+    assert (await solve([sentence], SHOP, **team))[0].support.state == state
