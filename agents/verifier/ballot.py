@@ -158,12 +158,13 @@ class Ballot:
         if working.number and len(figures(own)) == 1 and not same(theirs, own):
             theirs = working.number
         agrees = same(theirs, own)
-        if not agrees and is_sentence(own) and self._first_steps:
+        if is_sentence(own) and self._first_steps and not is_sentence(theirs):
+            # A sentence repeats the problem's numbers too, and only its result is the answer.
             texts = [step.text for step in self._first_steps]
-            if (number := reported(case.problem, texts, plain_numbers(own))) and same(
-                theirs, number
-            ):
-                return own
+            if number := reported(case.problem, texts, plain_numbers(own)):
+                if same(theirs, number):
+                    return own
+                agrees = agrees and len(figures(own)) == 1
         if agrees is None or (not agrees and could_be_meant(theirs, own, case.other_readings)):
             self._incomparable = len(self.votes) == 1
             return None
