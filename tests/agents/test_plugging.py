@@ -211,6 +211,7 @@ async def test_in_a_group_chat_the_verifier_sees_the_tool_events(reflects):
     ("reply", "step"),
     [
         ("Step: 2\nShould be: 10 + 3 = 13", 1),
+        ("Step: 2\nShould be: 13 rows", 1),
         ("Step: 2\nShould be: 10 + 4 = 14", 0),
         ("Step: 3\nShould be: 13 * 6 = 78", 0),
         ("I can't tell.", 0),

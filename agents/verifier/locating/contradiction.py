@@ -40,7 +40,9 @@ class Contradiction:
 
 def _carried_through(case: Case, step: int, line: str, agreed: str) -> Parting | None:
     ends = [sizes(figures(str(answer))) for answer in (case.answer, agreed)]
-    if list(map(len, ends)) != [1, 1] or (right := last_result(case.problem, [line])) is None:
+    stated = sizes(figures(line))
+    right = stated.pop() if len(stated) == 1 else last_result(case.problem, [line])
+    if list(map(len, ends)) != [1, 1] or right is None:
         return None
     (mine,), (theirs,) = ends
     own = quantities(case.problem, list(map(step_text, case.steps)))
