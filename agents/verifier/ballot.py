@@ -106,7 +106,8 @@ class Ballot:
         calls: list[Call] = []
 
         def log(event: Event) -> None:
-            calls.extend([event] if isinstance(event, Call) else [])
+            if isinstance(event, Call):
+                calls.append(event)
             case.log(event)
 
         seen = source.seat.voiced(replace(case, log=log), source.responder)

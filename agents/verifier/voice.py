@@ -39,7 +39,8 @@ class Voice:
         finishes: list[str] = []
 
         def log(event: Event) -> None:
-            finishes.extend([event.finish] if isinstance(event, Call) else [])
+            if isinstance(event, Call):
+                finishes.append(event.finish)
             case.log(event)
 
         asked = replace(case, log=log, model=None)

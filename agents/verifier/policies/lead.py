@@ -51,10 +51,8 @@ class Lead:
         if evidence.unheard and not self._rule.is_settled(opinions):
             return More("review", showing=self._rule.appeals)
         verdict = rules.overall([*proofs, self._rule.apply(opinions)] if opinions else proofs)
-        dismissed = opinions[:-1] if self._rule.appeals and opinions[-1:] else []
-        if dismissed and opinions[-1].verdict != "fail":
-            dismissed = []
-        return Decision(verdict, best, state, confidence, dismissed)
+        on_appeal = self._rule.appeals and opinions and opinions[-1].verdict == "fail"
+        return Decision(verdict, best, state, confidence, opinions[:-1] if on_appeal else [])
 
     def _weigh(self, evidence: Evidence) -> tuple[str | None, float | None, int]:
         """The best-supported answer, its chance, and the fewest attempts that could settle it."""
