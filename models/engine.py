@@ -1,6 +1,5 @@
 """Starts llama.cpp's server inside this process, on loopback."""
 
-import ctypes
 import os
 import secrets
 import threading
@@ -13,19 +12,19 @@ from typing import Any
 
 from thinkpause.errors import InputError, ModelError
 from thinkpause.models import catalogue, weights
-from thinkpause.models.progress import say, stage
+from thinkpause.models.progress import stage
 from thinkpause.models.slots import Slots
 
 SLOTS = 8
 """Requests served at once. A slot keeps its last prompt, so roles don't evict each other's."""
 CONTEXT_TOKENS = 16384
 """Shared by the slots, for a model that the catalogue doesn't list."""
-LOCAL_BUILD = "pip install --force-reinstall --no-deps --no-binary xllamacpp xllamacpp"
-_THREADS, _SLOT_TOKENS, _PLAIN = "THINKPAUSE_THREADS", "THINKPAUSE_SLOT_TOKENS", "THINKPAUSE_PLAIN"
+_MOST_SLOTS = 256
+"""llama.cpp's limit."""
+_THREADS, _PLAIN = "THINKPAUSE_THREADS", "THINKPAUSE_PLAIN"
+_SLOTS, _SLOT_TOKENS = "THINKPAUSE_SLOTS", "THINKPAUSE_SLOT_TOKENS"
 # Cut off with no word, a model goes on musing in its reply.
 _OUT_OF_THOUGHT = "\n\nMy time to think is up, so I will now write the solution.\n"
-_INSTRUCTIONS = {"X86_V4": "AVX512", "AVX512_SKX": "AVX512", "ASIMDDP": "DOTPROD"}
-"""NumPy's names for what llama.cpp's wheels leave out, with llama.cpp's."""
 _loading = threading.Lock()
 """llama.cpp sets up state for the whole process while a model loads."""
 
@@ -55,25 +54,25 @@ def _setting(variable: str) -> int | None:
 def check_variables() -> None:
     for variable in (_THREADS, _SLOT_TOKENS, _PLAIN):
         _setting(variable)
+    if (slots := _setting(_SLOTS)) and slots > _MOST_SLOTS:
+        raise InputError(f"{_SLOTS} can be at most {_MOST_SLOTS}, not {slots}")
 
 
 @cache
 def _llama_cpp() -> Any:
-    from thinkpause.models import kernels
+    from thinkpause.models.kernels import build
 
     # Threads that spin for long while they wait are many times slower beside another process.
     os.environ.setdefault("GOMP_SPINCOUNT", "2000")
-    ours = None if _setting(_PLAIN) else kernels.load()
+    if not _setting(_PLAIN):
+        build.load()
     try:
-        bindings = import_module("xllamacpp")
+        return import_module("xllamacpp")
     except ImportError as error:
         fix = 'Install it again with pip install ".[local]".'
         if "libgomp" in str(error):
             fix = "Install OpenMP's library: libgomp1 on Debian and Ubuntu, libgomp on Fedora."
         raise ModelError(f"llama.cpp can't start: {error}. {fix}") from None
-    if ours:
-        kernels.choose(ours, ctypes.CDLL(bindings.xllamacpp.__file__))
-    return bindings
 
 
 def _devices(bindings: Any) -> tuple[list[str], list[str]]:
@@ -83,29 +82,14 @@ def _devices(bindings: Any) -> tuple[list[str], list[str]]:
     return gpus, [name for kind, name in found if kind.endswith("CPU")]
 
 
-def _suggest_a_build(built_with: str) -> None:
-    """Said once for each cache folder."""
-    import numpy as np
-
-    found = np.show_config("dicts").get("SIMD Extensions", {}).get("found", [])
-    unused = {_INSTRUCTIONS[name] for name in found if name in _INSTRUCTIONS}
-    for name in sorted(name for name in unused if f"{name} = 1" not in built_with):
-        with suppress(OSError):
-            weights.cache_folder().mkdir(parents=True, exist_ok=True)
-            (weights.cache_folder() / f"suggested-{name}").touch(exist_ok=False)
-            say(
-                f"This processor has {name}, which llama.cpp's wheel leaves out. A local build may "
-                f"be faster. It needs CMake, a C++ compiler and Rust: {LOCAL_BUILD}"
-            )
-
-
 def _parameters(bindings: Any, path: Path, context_tokens: int, key: str) -> Any:
     params = bindings.CommonParams()
     params.model.path = str(path)
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
-    params.n_ctx, params.n_parallel, params.kv_unified = context_tokens, SLOTS, True
+    params.n_parallel = slots = _setting(_SLOTS) or SLOTS
+    params.n_ctx, params.kv_unified = context_tokens * max(slots, SLOTS) // SLOTS, True
     if own := _setting(_SLOT_TOKENS):
-        params.n_ctx, params.kv_unified = own * SLOTS, False
+        params.n_ctx, params.kv_unified = own * slots, False
     params.sampling.reasoning_budget_message = _OUT_OF_THOUGHT
     params.endpoint_slots = True
     params.cache_ram_mib, params.verbosity, params.ui, params.warmup = 0, -1, False, False
@@ -122,8 +106,8 @@ def _slots(params: Any, version: str, can_rewind: bool) -> Slots:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             params.slot_save_path = f"{folder}{os.sep}"
             stamp = params.model.path, file.st_size, file.st_mtime, version, params.kv_unified
-            return Slots(SLOTS, folder, repr(stamp))
-    return Slots(SLOTS)
+            return Slots(params.n_parallel, folder, repr(stamp))
+    return Slots(params.n_parallel)
 
 
 def _draft_from_earlier_text(bindings: Any, params: Any) -> None:
@@ -154,11 +138,10 @@ def start(name: str, drafts: bool = True) -> Engine:
     try:
         with _loading:
             gpus, processors = _devices(bindings)
-            if not gpus:
-                _suggest_a_build(bindings.get_system_info())
-                if known and known[1] == "Q4_0":
-                    # These weights are copied into another layout, so a mapping doubles them.
-                    params.load_mode = bindings.llama_load_mode.LLAMA_LOAD_MODE_NONE
+            if known and not gpus:
+                # Q4_0 is copied into another layout, so a mapping doubles it, and a file's pages
+                # are slower to read than the huge ones of the process.
+                params.load_mode = bindings.llama_load_mode.LLAMA_LOAD_MODE_NONE
             device = f"the {'GPU' if gpus else 'CPU'} ({', '.join(gpus or processors)})"
             with stage(f"Loading {path.name} on {device}"):
                 server = bindings.Server(params)
