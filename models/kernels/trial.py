@@ -44,7 +44,9 @@ class Graph:
         store = self.call(repacking if kind == Kind.Q4_0 else "ggml_backend_cpu_buffer_type")
         buffer = self.call("ggml_backend_alloc_ctx_tensors_from_buft", context, store)
         self._stack.callback(self.call, "ggml_backend_buffer_free", buffer)
-        self.call("ggml_backend_tensor_set", tensor, data.ctypes, c_size_t(0), c_size_t(data.nbytes))
+        self.call(
+            "ggml_backend_tensor_set", tensor, data.ctypes, c_size_t(0), c_size_t(data.nbytes)
+        )
         return tensor
 
     def product(self, weights: NDArray[Any], kind: Kind, tokens: NDArray[Any]) -> Any:
@@ -90,6 +92,11 @@ def _attentions(graph: Graph, draw: Callable[..., NDArray[Any]]) -> list[c_void_
     return [graph.attention(draw(8, 3, 128), draw(2, 256, 128), draw(2, 256, 128), mask)]
 
 
+def agrees(found: NDArray[Any], expected: NDArray[Any]) -> bool:
+    """Within rounding: llama.cpp's own, of tokens to 8 bits, is about 0.5%."""
+    return bool(np.linalg.norm(found - expected) < 0.015 * np.linalg.norm(expected))
+
+
 def adopt(ours: ctypes.CDLL) -> None:
     """Raises `OSError` if a kernel disagrees, which is then left unused."""
     if ours.ggml_tensor_overhead() != c_int.in_dll(ours, "tensor_overhead").value:
@@ -98,9 +105,9 @@ def adopt(ours: ctypes.CDLL) -> None:
     for name, trials in (("product", _products), ("attention", _attentions)):
         with graph_of(ours) as graph:
             results = trials(graph, lambda *shape: random.standard_normal(shape, np.float32))
-            expected = np.concatenate([graph.compute(result) for result in results])
+            expected = [graph.compute(result) for result in results]
             graph.call(f"take_over_{name}", results[0])
-            found = np.concatenate([graph.compute(result) for result in results])
-        if not np.allclose(found, expected, rtol=0, atol=0.05):
+            found = [graph.compute(result) for result in results]
+        if not all(map(agrees, found, expected)):
             c_int.in_dll(ours, f"{name}_operation").value = -1
             raise OSError(f"the {name} differs from llama.cpp's")
