@@ -49,10 +49,11 @@ def doubt_about(amount: Amount, text: Statement) -> Doubt:
     )
     suspect = _Suspect(amount, *reported)
     if (text.reporting and _is_reported(suspect, text)) or _breaks_column(amount, text):
-        return Doubt("unsourced", str(suspect.nearest) if suspect.nearest else None)
+        nearest = suspect.nearest
+        return Doubt.against(nearest, "unsourced") if nearest else Doubt("unsourced")
     in_maths = amount in text.operands or "=" in line or "\\" in line.rstrip("\\")
     if not (in_maths or text.tool) and (same := _Suspect(amount, fitting, ()).restated()):
-        return Doubt("contradicted", str(same), "variable")
+        return Doubt.against(same, "contradicted", "variable")
     return Doubt("open")
 
 
@@ -90,7 +91,8 @@ def _miscalculated(amount: Amount, text: Statement) -> Doubt:
         return Doubt("open")
     if gap > 0.5 or (amount.digit == 1 and abs(abs(value) - amount.number) < 1):
         return Doubt("open")
-    return Doubt("contradicted", f"{worked.quote(text.text)} = {value:,.6g}", "arithmetic")
+    equation = f"{worked.quote(text.text)} = {value:,.6g}"
+    return Doubt("contradicted", equation, "arithmetic", firm=True)
 
 
 def _breaks_column(amount: Amount, text: Statement) -> bool:

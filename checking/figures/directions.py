@@ -5,7 +5,7 @@ from itertools import pairwise, permutations
 
 from thinkpause.checking.figures.amounts import Amount
 from thinkpause.checking.figures.matching import is_close
-from thinkpause.checking.figures.statement import Statement
+from thinkpause.checking.figures.statement import Doubt, Statement
 from thinkpause.checking.figures.table import Source
 from thinkpause.checking.figures.vocabulary import WORDS, periods
 
@@ -28,7 +28,7 @@ def _sign(said: Sequence[str], up: str = "up", down: str = "down") -> int:
     return next(filter(None, ((w in WORDS[up]) - (w in WORDS[down]) for w in said)), 0)
 
 
-def misdirected(text: Statement) -> Iterator[tuple[Amount, str]]:
+def misdirected(text: Statement) -> Iterator[tuple[Amount, Doubt]]:
     """Each such figure of a text, with what it contradicts."""
     amounts, found = [a for a in text.amounts if not a.negative and not a.supposed], text.found
     journeys: dict[int, list[_Pair]] = {}
@@ -41,7 +41,8 @@ def misdirected(text: Statement) -> Iterator[tuple[Amount, str]]:
             plain = all(s.origin != "open" and not s.amount.negative for s in sources)
             measured = before.kind or before.scale or before.value > 100
             if plain and measured and _sign(before.lead[1:2]) * (after.value - before.value) < 0:
-                yield after, f'"{before.lead[1]}": {_change(before, after)}'
+                change = f'"{before.lead[1]}": {_change(before, after)}'
+                yield after, Doubt("contradicted", change, "sign")
     for amount in amounts:
         (sign, is_change), source = direction(amount), found[amount]
         if not is_change:
@@ -51,12 +52,12 @@ def misdirected(text: Statement) -> Iterator[tuple[Amount, str]]:
             told = [source] * bool(source.amount.around & amount.around - WORDS["linking"])
             same = [s for s in (*fitting, *told) if s.amount.number == source.amount.number]
             if same and all(_given_sign(each) == -sign for each in same):
-                yield amount, str(same[0])
+                yield amount, Doubt.against(same[0], "contradicted", "sign")
             if source.amount.kind == amount.kind or source.amount.field & WORDS["changes"]:
                 continue
         pairs = [*journeys.get(amount.sentence, ()), *_over_time(amount, fitting)]
         if wrong := _wrong_way(amount, sign, pairs):
-            yield amount, _change(*wrong)
+            yield amount, Doubt("contradicted", _change(*wrong), "sign")
 
 
 def _given_sign(source: Source) -> int:

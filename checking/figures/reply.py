@@ -14,7 +14,7 @@ from thinkpause.checking.figures.table import RECENT, Origin, Source
 from thinkpause.checking.figures.terms import operands_for
 from thinkpause.checking.figures.written import Worked
 from thinkpause.figures import Figure
-from thinkpause.findings import Code, Finding
+from thinkpause.findings import Finding
 
 _MOST_SEARCHES = 200
 """For derivations in one text. Figures past that are left open."""
@@ -28,7 +28,7 @@ def traced(text: Statement, step: int, start: int = 0) -> Traced:
     ids = {a for a, s in text.found.items() if s.origin == "field" and s.amount.is_name}
     shown = (amount for amount in text.amounts if amount.start >= start and amount not in ids)
     figures = {amount: _figure(text, amount, step, start) for amount in shown}
-    findings = [_finding(f, text.doubts[amount].code) for amount, f in figures.items() if f.faulty]
+    findings = [_finding(f, text.doubts[amount]) for amount, f in figures.items() if f.faulty]
     decided = [figure for figure in figures.values() if figure.status != "open"]
     if not text.sourced:
         return Traced(decided, findings, len(findings))
@@ -53,8 +53,8 @@ class _Tracer:
         for part in left:
             if not self._resolve(part, search=False) and isinstance(part, Amount):
                 self._settle(part)
-        for amount, change in misdirected(text) if text.sourced else ():
-            text.doubts[amount] = Doubt("contradicted", change, "sign")
+        for amount, doubt in misdirected(text) if text.sourced else ():
+            text.doubts[amount] = doubt
         for amount in text.amounts[-RECENT:]:
             if amount not in text.doubts and not amount.is_constant:
                 self.table.journal.append(self.table.recent, text.as_operand(amount))
@@ -107,14 +107,14 @@ class _Tracer:
             other = None if in_arithmetic or text.tool else matching.rival(amount, source, fitting)
             if other is None:
                 return source
-            text.doubts.setdefault(amount, Doubt("contradicted", str(other), "variable"))
+            text.doubts.setdefault(amount, Doubt.against(other, "contradicted", "variable"))
         for source in (*fitting[:8], *table.latest(8)) if text.sourced and not matches else ():
             if (
                 source in near
                 and source.origin in ("field", "prose")
                 and matching.is_misscaled(amount, source)
             ):
-                text.doubts[amount] = Doubt("contradicted", str(source), "unit")
+                text.doubts[amount] = Doubt.against(source, "contradicted", "unit")
                 break
             if matching.converts(amount, source):
                 return Source(amount, "derived", f"converted from {source}", fetched=source.fetched)
@@ -143,8 +143,8 @@ class _Tracer:
             text.doubts[amount] = doubt
         if doubt.status != "open" and self._accept(amount, self._derive(amount)):
             return
-        if doubt.status == "unsourced":
-            doubt = doubt._replace(nearest=text.closest.get(amount, doubt.nearest))
+        if doubt.status == "unsourced" and amount in text.closest:
+            doubt = doubt._replace(nearest=text.closest[amount], firm=True)
         text.doubts[amount] = doubt
         text.found[amount] = Source(amount, "open", f"{amount.text}, which has no source")
         if doubt.status == "open":
@@ -168,17 +168,18 @@ def _figure(text: Statement, amount: Amount, step: int, start: int) -> Figure:
     )
 
 
-def _finding(figure: Figure, code: Code) -> Finding:
+def _finding(figure: Figure, doubt: Doubt) -> Finding:
     name = f"{figure.text} in the call to {figure.call}" if figure.call else figure.text
     evidence = f"{name} contradicts {figure.nearest}"
     if figure.status == "unsourced":
         evidence = f"{name} was not given, returned by a tool or worked out"
         evidence += f"; the nearest is {figure.nearest}" if figure.nearest else ""
     return Finding(
-        code=code,
+        code=doubt.code,
         step=figure.step,
         span=(0, 0) if figure.call else figure.span,
         evidence=evidence,
         hint=f"{evidence}.",
         basis="inferred",
+        rule=f"figure, against a {'calculation' if doubt.firm else 'statement'}",
     )

@@ -16,6 +16,12 @@ class Doubt(NamedTuple):
     status: Status
     nearest: str | None = None
     code: Code = "ungrounded"
+    firm: bool = False
+    """Whether `nearest` is a calculation or a field of data, and no mere statement."""
+
+    @classmethod
+    def against(cls, source: Source, status: Status, code: Code = "ungrounded") -> "Doubt":
+        return cls(status, str(source), code, source.is_firm)
 
 
 class Statement:
@@ -57,6 +63,7 @@ class Statement:
             "open" if source.origin == "open" else "derived",
             str(source),
             fetched=source.fetched,
+            equated=source.is_firm,
         )
 
     @property

@@ -39,7 +39,14 @@ class Source:
     """Whether it is from the system message."""
     fetched: bool = False
     """Whether a tool gave it, or one of the figures that it is made from."""
+    equated: bool = False
+    """Whether it was written as the result of a calculation."""
     serial: int = 0
+
+    @property
+    def is_firm(self) -> bool:
+        """A calculation's result or a field of data, as opposed to a figure in a sentence."""
+        return self.equated or self.origin in ("field", "count")
 
     def __str__(self) -> str:
         amount = self.amount

@@ -74,7 +74,7 @@ class Trace:
             is_result = text[max(0, amount.start - 4) : amount.start].rstrip(" *\\").endswith("=")
             source = Source(amount, "prose", place)
             if is_result and amount not in operands:
-                source = Source(amount, "derived", f'"{amount.caption}", {place}')
+                source = Source(amount, "derived", f'"{amount.caption}", {place}', equated=True)
             self.table.add(source)
             self._recall([source])
 

@@ -82,8 +82,7 @@ def rule_on(fault: Refuted, context: Context) -> Ruling | Undecided:
 
 def of_figure(finding: Finding, known: Ledger) -> Finding:
     """A finding of the trace of figures, with the rights of its class."""
-    source = "calculation" if " = " in finding.evidence else "statement"
-    kind = "figure, after a tool" if known.observed else f"figure, against a {source}"
+    kind = "figure, after a tool" if known.observed else finding.rule
     severity = finding.severity if kind in RIGHTS else "warning"
     granted = {"rule": kind, "basis": "inferred", "severity": severity, "patch": None}
     return finding.model_copy(update=granted)
