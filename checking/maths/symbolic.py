@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from itertools import combinations
+from types import FrameType
 from typing import Any
 
 import sympy
@@ -24,11 +25,25 @@ def perform(question: str, arguments: list[str]) -> list[str]:
     """The work is limited by a count of calls and not by time, so that answers are repeatable."""
     left = limits.SYMPY_CALLS // (5 if question in ("sign", "fails_on") else 1)
 
-    def count(*_: object) -> None:
+    importing: list[FrameType] = []
+
+    def count(frame: FrameType, *_: object) -> Any:
         nonlocal left
+        if importing:
+            return None
+        if frame.f_code.co_name == "<module>":
+            # SymPy imports parts of itself on need, which only the first question would pay for.
+            importing.append(frame)
+            return imported
         left -= 1
         if left < 0:
             raise _OutOfSteps
+        return None
+
+    def imported(_: FrameType, event: str, __: object) -> Any:
+        if event == "return":
+            importing.clear()
+        return imported
 
     clear_cache()
     try:
