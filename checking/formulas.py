@@ -14,6 +14,7 @@ from typing import Any
 from thinkpause.checking.reader.cursor import Notation
 from thinkpause.checking.reader.statements import read_maths
 from thinkpause.checking.reader.tree import Node, Unreadable, rewrite, substitute, symbol
+from thinkpause.checking.sieve import Sieved
 from thinkpause.errors import InputError
 
 FormulaFile = str | os.PathLike[str]
@@ -56,9 +57,9 @@ class Formula:
         return list(map(sides_of, self.mistakes))
 
     @cached_property
-    def cue(self) -> re.Pattern[str]:
+    def cue(self) -> Sieved:
         """Matches any of its names in lower-case prose, with or without articles."""
-        return re.compile("|".join(map(_name_pattern, (self.name, *self.names))))
+        return Sieved("|".join(map(_name_pattern, (self.name, *self.names))))
 
     def __str__(self) -> str:
         letters = ", ".join(f"{letter}: {meanings[0]}" for letter, meanings in self.letters)
@@ -129,9 +130,17 @@ class Table:
                     found.setdefault(_lettered(left)[0], []).append(row)
         return found
 
+    @cached_property
+    def _outlines(self) -> set[object]:
+        return set(map(_outline, self._by_left))
+
     def starting_with(self, left: Node) -> Iterator[tuple[Formula, Node, bool]]:
         """Rows with this left side in other letters: the right side, and if it is a mistake."""
-        if left.depth <= 5 and left.has("call", "apply", "pow"):
+        if (
+            left.depth <= 5
+            and left.has("call", "apply", "pow")
+            and _outline(left) in self._outlines
+        ):
             pattern, letters = _lettered(left)
             for formula, own, right, is_slip in self._by_left.get(pattern, ()):
                 renaming = dict(zip(_lettered(own)[1], map(symbol, letters), strict=True))
@@ -142,6 +151,11 @@ def _mentions(problem: str, shape: str) -> bool:
     if shape in ("square", "cube"):
         return bool(re.search(rf"\b(?:a|the) {shape}\b(?! root| of)", problem))
     return not shape.isascii() or bool(re.search(rf"\b{re.escape(shape)}\b", problem))
+
+
+def _outline(tree: Node) -> object:
+    """What no change of letters alters, which is quicker to compare than the tree."""
+    return tree.ops - {"group"}, tree.bare.op
 
 
 def _lettered(tree: Node) -> tuple[Node, list[str]]:

@@ -39,7 +39,7 @@ def links(claim: Claim, known: Ledger) -> list[Link]:
         return found[claim.partial :]
     earlier, first = previous.claim, claim.sides[0]
     last, (_, relation, right, _) = earlier.sides[-1], found[0]
-    if prose_of(earlier).supposed and first.op == "unread":
+    if first.op == "unread" and prose_of(earlier).supposed:
         # In "substitute x = 2: = 4 * 2 + 1" the chain is not that of x.
         return found[is_literal(last) :]
     if earlier.kind in ("fact", "inequality", "congruence") or (
@@ -76,13 +76,9 @@ def _restates(earlier: Claim, claim: Claim) -> bool:
     a, b = earlier.sides[-1], claim.sides[1]
     if not earlier.relations or earlier.step.index < 0 or is_literal(a) or not a.free >= b.free:
         return False
-    between = bridge(earlier, claim)
-    if (
-        between is None
-        or claim.sides[0] != earlier.sides[0]
-        or claim.sides[0].has("unread")
-        or _differ_in_signs(a, b)
-    ):
+    if claim.sides[0] != earlier.sides[0] or claim.sides[0].has("unread"):
+        return False
+    if (between := bridge(earlier, claim)) is None or _differ_in_signs(a, b):
         return False
     if a.op == "tuple" and not a.has("add", "mul", "div"):
         return False
@@ -109,7 +105,8 @@ def _differ_in_signs(a: Node, b: Node) -> bool:
     def unsigned(tree: Node) -> Node:
         return rewrite(tree, lambda node: node.args[0] if node.op in ("neg", "group") else node)
 
-    return a != b and unsigned(a) == unsigned(b)
+    alike = a.ops ^ b.ops <= {"neg", "group"}
+    return alike and a != b and unsigned(a) == unsigned(b)
 
 
 def bridge(earlier: Claim, claim: Claim) -> str | None:
@@ -125,7 +122,8 @@ def bridge(earlier: Claim, claim: Claim) -> str | None:
         return None
     if len(between) > 2 * _LONGEST_BRIDGE:
         return None
-    between = _SENTENCE.sub(lambda said: said[0] * bool(cues.telling().search(said[0])), between)
+    if "." in between or "!" in between:
+        between = _SENTENCE.sub(lambda said: said[0] * cues.is_telling(said[0]), between)
     return between if len(between) < _LONGEST_BRIDGE else None
 
 

@@ -11,6 +11,7 @@ from importlib import resources
 from typing import Any
 
 from thinkpause.checking.reader.layout import CLOSES, OPENS
+from thinkpause.checking.sieve import Sieved
 
 _PLACEHOLDERS = {
     "{claim}": OPENS + "$",
@@ -24,21 +25,26 @@ def word_lists() -> dict[str, dict[str, Any]]:
     return tomllib.loads(resources.files(__package__).joinpath("cues.toml").read_text("utf-8"))
 
 
-def __getattr__(name: str) -> re.Pattern[str]:
+def __getattr__(name: str) -> Sieved:
     if not name.isupper() or name not in word_lists():
         raise AttributeError(name)
+    cue = globals()[name] = _cue(name)
+    return cue
+
+
+@cache
+def _cue(name: str) -> Sieved:
     row = word_lists()[name]
     either = "|".join([f"(?<![a-z])(?:{'|'.join(row['en'])})", *row.get("zh", ())])
     pattern = f"(?:{either}){row.get('then', '')}"
     for placeholder, meaning in _PLACEHOLDERS.items():
         pattern = pattern.replace(placeholder, meaning)
-    compiled = globals()[name] = re.compile(pattern)
-    return compiled
+    return Sieved(pattern)
 
 
 def length(prose: str) -> int:
     """In words, counting two Chinese characters as one."""
-    return len(prose.split()) + len(CHINESE.findall(prose)) // 2
+    return len(prose.split()) + (0 if prose.isascii() else len(CHINESE.findall(prose)) // 2)
 
 
 def _only(words: str, chinese: str) -> str:
@@ -53,13 +59,13 @@ SIGNIFICANT = re.compile(r"([1-9]|one|two|three|four) ?(?:sig|s\.?f\b|位有效)
 NUMBERED = re.compile(r"(?m)^\W*\d{1,2}[.)] ")
 DECIMAL_COMMA = re.compile(r"[€£$] ?\d+,\d\d?(?![\d,$])|(?<![\d,(])\d+,\d\d? ?(?:[€%]|[a-z])")
 STEP_LABEL = re.compile(r"(?m)^[^\w\n]*(?:(?:step|thought|步骤|思考) ?\d*[:：.]|\d{1,2}[.)、] )")
-OPENS_ITEM = re.compile(r"(?:^|\n)\s*(?:[-*•]|\d{1,2}[.)]) [\s$*\\(]*\Z")
+OPENS_ITEM = Sieved(r"(?:^|\n)\s*(?:- |\* |• |\d{1,2}(?:\. |\) ))[\s$*\\(]*\Z")
 HEADS_ITEM = re.compile(r"[ $*\\)]*[:：]")
 NOUN = re.compile(r" [a-z]{2,}s\b")
 DERIVED_MATRIX = re.compile(r"\b[A-Z] ?[-+*^²]|\b[\dA-Z][A-Z]\b|[Ii]nverse|[Aa]dj|逆|伴随")
 ANY_BASE = re.compile("base|进制")
 BULLET = re.compile(r"(?:\n|\\\)|\$)\s*[-*•] ")
-ANSWER = re.compile(r"answer|boxed|fbox|####|答|(?m:^ *a:)")
+ANSWER = Sieved(r"answer|boxed|fbox|####|答|(?<![^\n]) *a:")
 
 # Just before a claim
 AFTER_DELIMITER = re.compile(r"(?:\\[(\[\\]|[$&]|\\(?:implies|rightarrow|q?quad)|\w\*?\})\s*$")
@@ -135,10 +141,7 @@ FROM_INDEX = re.compile(r"(?:[>≥]|\\geq?) ?[2-9]|> ?1")
 """A recurrence that starts late: "for n ≥ 3"."""
 
 
-@cache
-def telling() -> re.Pattern[str]:
-    """Any word by which a sentence bears on how one line leads to the next."""
-    names = ("NEW_PREMISE", "NEW_SCOPE", "SUPPOSED", "MANIPULATES", "SUBSTITUTES", "REWRITES")
-    return re.compile(
-        "|".join(__getattr__(n).pattern for n in (*names, "SYSTEM", "PART", "SUBJECT"))
-    )
+def is_telling(sentence: str) -> bool:
+    """Whether it has any word by which a sentence bears on how one line leads to the next."""
+    names = ("SUBJECT", "PART", "NEW_PREMISE", "SUPPOSED", "MANIPULATES", "SUBSTITUTES")
+    return any(_cue(name).search(sentence) for name in (*names, "REWRITES", "SYSTEM", "NEW_SCOPE"))

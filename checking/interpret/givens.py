@@ -10,6 +10,7 @@ from thinkpause.checking.maths.polynomials import coefficients
 from thinkpause.checking.reader.claims import Claim
 from thinkpause.checking.reader.tokens import NUMBER, narrow, number_of
 from thinkpause.checking.reader.tree import Exact, difference, symbol
+from thinkpause.checking.sieve import Sieved
 
 _VALUE = rf"(-?(?:{NUMBER})(?:/\d+)?)(?![\d^√π]|\.\d|[a-z](?![a-z])(?<![mg])|\s*\\(?:sqrt|pi))"
 _IS = r" ?(?:is|of|=|为|是|等于)? ?"
@@ -59,7 +60,7 @@ _ROOTS = re.compile(
 )
 _HAN_ROOTS = re.compile(rf"({_ROOT}(?:[,，、和与] ?{_ROOT}){{1,3}}) ?[是为]\w{{0,8}}方程 ?$")
 _MARKUP = re.compile(r"\\[()]|\$")
-_STATISTICAL = re.compile(r"varian|deviation|expect|方差|标准差|期望|N ?\(")
+_STATISTICAL = Sieved(r"varian|deviation|expect|方差|标准差|期望|N\(|N \(")
 
 
 def stated_equations(problem: str, claims: list[Claim]) -> list[str]:

@@ -1,12 +1,13 @@
 """What the prose around a claim makes of it: how firmly it is made, and in what role."""
 
-from typing import cast
+import re
 
 from thinkpause.checking.interpret import cues
 from thinkpause.checking.lazy import lazy
 from thinkpause.checking.reader import layout
 from thinkpause.checking.reader.claims import Claim, Mood
 from thinkpause.checking.reader.tree import is_literal
+from thinkpause.checking.sieve import Sieved
 
 _WINDOW = 300
 _LONGEST_LIST = 6
@@ -14,11 +15,11 @@ _LONGEST_LIST = 6
 
 def _cue(name: str, *windows: str) -> lazy[bool]:
     """Whether a list of cue words has a match in any of these windows."""
-    return lazy(lambda self: any(getattr(cues, name).search(getattr(self, w)) for w in windows))
+    return lazy(lambda self: self.finds(getattr(cues, name), *windows) is not None)
 
 
 def prose_of(claim: Claim) -> "Prose":
-    return cast(Prose, claim.stance)
+    return claim.stance  # type: ignore[return-value]
 
 
 class Prose:
@@ -28,12 +29,28 @@ class Prose:
         self.claim, self.text = claim, claim.step.lowered
         claim.stance = self
 
+    def finds(self, cue: Sieved, *windows: str) -> re.Match[str] | None:
+        """A match in the named windows. None is cut if the whole step lacks the cue's keywords."""
+        seen = self.claim.step.memo
+        if (keywords := seen.get(cue)) is None:
+            keywords = seen[cue] = cue.keywords_in(self.text)
+        for name in windows if keywords else ():
+            window = getattr(self, name)
+            if any(map(window.__contains__, keywords)) and (match := cue.compiled.search(window)):
+                return match
+        return None
+
     # The windows of prose, in lower case. Only this package reads them.
 
     @lazy
     def lead(self) -> str:
         """The prose since the claim before."""
         return self.text[max(self.claim.lead_start, self.claim.start - _WINDOW) : self.claim.start]
+
+    @property
+    def rest(self) -> str:
+        """The step from the end of the claim before."""
+        return self.text[self.claim.lead_start :]
 
     @lazy
     def before(self) -> str:
@@ -66,12 +83,12 @@ class Prose:
     def tested(self) -> bool:
         """Put as a question: "check whether ...", "this would need ..."."""
         asked = self.text[self.claim.end : self.claim.end + 5].lstrip(" $\\)]").startswith("?")
-        return asked or bool(cues.TESTED.search(self.before))
+        return asked or bool(self.finds(cues.TESTED, "before"))
 
     @lazy
     def rejected(self) -> bool:
         """Called false. A calculation must be called so directly: "76, which is wrong"."""
-        if not (match := cues.REJECTED.search(self.after)):
+        if not (match := self.finds(cues.REJECTED, "after")):
             return False
         claim, said = self.claim, self.after[: match.start()]
         if cues.NEGATED.search(said):
@@ -83,11 +100,11 @@ class Prose:
     def supposed(self) -> bool:
         """Also true for the rest of a list: "try a = 1, b = 2"."""
         first = self.claim
-        if first.free and self.opens_item and cues.HEADS_ITEM.match(self.text, first.end):
+        if first.free and cues.HEADS_ITEM.match(self.text, first.end) and self.opens_item:
             # "- x = 2: ..." names the case that the item is about.
             return True
         for _ in range(_LONGEST_LIST):
-            if cues.SUPPOSED.search(prose_of(first).near):
+            if prose_of(first).finds(cues.SUPPOSED, "near"):
                 return first is self.claim or first.kind == "definition"
             if first.kind != "definition" or not first.preceding or not prose_of(first).listed:
                 break
@@ -151,7 +168,7 @@ class Prose:
     names_solution = _cue("SOLUTION_IS", "near")
     names_auxiliary = _cue("AUXILIARY", "text")
 
-    @property
+    @lazy
     def derived(self) -> bool:
         """Put as a consequence. One that leads to a contradiction still is."""
         return not (self.supposed or self.tested or cues.NAMES_OBJECT.search(self.near[-30:]))

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 _MISGROUPED = re.compile(r"\d+,\d{4,}|\d{4,},\d{3}")
 _CYCLE = re.compile(r"\.\d{0,20}?(\d{1,20}?)\1+$")
+_FRACTIONS = ("number", "command", "vulgar")
+_AFTER_A_NAME = frozenset("'_^([")
 _ROUNDERS = {"⌊": "floor", "⌈": "ceil"}
 _INVERSES = {"sin": "arcsin", "cos": "arccos", "tan": "arctan"}
 _COUNTERS = {"C": "binomial", "P": "perm", "A": "perm"}
@@ -24,7 +26,7 @@ def atom(p: "Parser") -> Node:
         case "number":
             return _number(p)
         case "symbol":
-            return leibniz(p) or _named(p)
+            return (leibniz(p) if token.text in ("d", "∂") else None) or _named(p)
         case "open":
             tree = bracketed(p)
             if p.at("post", "'") and len(tree.free) == 1:
@@ -79,6 +81,8 @@ def simple(p: "Parser") -> Node:
 def _number(p: "Parser") -> Node:
     tree = simple(p)
     token, whole = p.token, tree.name.isdigit()
+    if whole and token.kind not in _FRACTIONS and token.text not in ("_", ":"):
+        return tree
     if _MISGROUPED.fullmatch(tree.name) and p.fork("comma"):
         name = tree.name.replace(",", ".")
         return Node("number", (), name, tree.start, tree.end, Fraction(name))
@@ -105,7 +109,7 @@ def _number(p: "Parser") -> Node:
         minutes = p.take()
         name, value = f"{tree.name}:{minutes.text}", 60 * int(tree.name) + int(minutes.text)
         return Node("clock", (), name, tree.start, minutes.end, value)
-    part = proper_fraction(p) if token.kind in ("number", "command", "vulgar") else None
+    part = proper_fraction(p) if token.kind in _FRACTIONS else None
     if part is None:
         return tree
     product = token.kind == "command" and p.fork("mixed")
@@ -169,6 +173,9 @@ def _named(p: "Parser") -> Node:
         if name.isupper() and p.peek().text.isupper() and not p.peek().gap:
             raise Unreadable("it may be a segment with a numbered end")
         return p.node("index", token.start, simple(p), name=name)
+    if p.token.text not in _AFTER_A_NAME:
+        op = "constant" if name in p.notation.constants else "symbol"
+        return Node(op, (), name, token.start, token.end)
     while p.accept("post", "'"):
         name += "'"
     tree = _subscripted(p, p.node("symbol", token.start, name=name))
@@ -265,6 +272,8 @@ def bracketed(p: "Parser", *, relations: bool = False) -> Node:
     marks = opener.text + closer.text
     if len(parts) == 1 and parts[0].op == "matrix":
         return p.node("matrix", opener.start, *parts[0].args)
+    if len(parts) == 1 and marks in ("()", "{}"):
+        return Node("group", (parts[0],), opener.text, opener.start, closer.end)
     rows = [part for part in parts if part.op in ("interval", "tuple") and part.name == "[]"]
     if marks == "[]" and len(rows) == len(parts) > 1 and len({len(r.args) for r in rows}) == 1:
         return p.node("matrix", opener.start, *(Node("row", row.args) for row in rows))

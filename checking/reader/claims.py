@@ -1,12 +1,11 @@
 """Claims: what a step says, where it says it, and how firmly."""
 
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Literal, Protocol
 
 from thinkpause.checking.lazy import lazy
 from thinkpause.checking.reader.tokens import narrow
-from thinkpause.checking.reader.tree import UNKNOWN, Exact, Node
+from thinkpause.checking.reader.tree import UNKNOWN, Exact, Node, free_in
 
 Kind = Literal[
     "calculation",
@@ -21,6 +20,7 @@ Kind = Literal[
 ]
 Mood = Literal["asserted", "supposed", "doubted"]
 ORDERS = frozenset("<>≤≥")
+_EQUALS = frozenset("=≈")
 
 
 class Stance(Protocol):
@@ -44,6 +44,8 @@ class Step:
     claims: list["Claim"] = field(default_factory=list, repr=False)
     numbers: list[Exact] = field(default_factory=list, repr=False)
     """Every number that is written in digits."""
+    memo: dict[object, list[str]] = field(default_factory=dict, repr=False)
+    """Room for the words that later stages look for, and find, in the text."""
 
     @lazy
     def lowered(self) -> str:
@@ -78,6 +80,16 @@ class Claim:
     echo: Node | None = None
     """For a `<<3*4=12>>` note, the figure that repeats its result."""
     stance: Stance = field(init=False, repr=False)
+    links: list[tuple[Node, str, Node]] = field(init=False, repr=False)
+    free: frozenset[str] = field(init=False, repr=False)
+    subject: str | None = field(init=False, repr=False)
+    """The name that a definition gives a value to."""
+
+    def __post_init__(self) -> None:
+        sides = self.sides
+        self.links = list(zip(sides, self.relations, sides[1:], strict=False))
+        self.free = free_in(sides)
+        self.subject = sides[0].key if self.kind == "definition" else None
 
     @property
     def text(self) -> str:
@@ -97,20 +109,6 @@ class Claim:
             return str(node)
         return written if len(written) <= 160 else written[:157] + "..."
 
-    @lazy
-    def links(self) -> list[tuple[Node, str, Node]]:
-        pairs = zip(pairwise(self.sides), self.relations, strict=False)
-        return [(left, relation, right) for (left, right), relation in pairs]
-
-    @property
-    def subject(self) -> str | None:
-        """The name that a definition gives a value to."""
-        return self.sides[0].key if self.kind == "definition" else None
-
-    @lazy
-    def free(self) -> frozenset[str]:
-        return frozenset().union(*(side.free for side in self.sides))
-
     @property
     def readable(self) -> bool:
         return UNKNOWN not in self.free
@@ -126,11 +124,11 @@ def kind_of(sides: tuple[Node, ...], relations: tuple[str, ...], *, modular: boo
         return "expression"
     if modular or "≡" in relations:
         return "congruence"
-    if any(relation not in "=≈" for relation in relations):
+    if not _EQUALS.issuperset(relations):
         return "inequality"
     name = sides[0].key
-    if name is not None and all(name not in side.free for side in sides[1:]):
+    if name is not None and name not in free_in(sides[1:]):
         return "definition"
-    if any(side.free - {UNKNOWN} for side in sides):
+    if free_in(sides) - {UNKNOWN}:
         return "equation"
     return "approximation" if "≈" in relations else "calculation"

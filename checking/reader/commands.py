@@ -76,7 +76,7 @@ def _derivative(p: "Parser", start: int) -> Node | None:
 
 def leibniz(p: "Parser") -> Node | None:
     """The same in plain text: `d/dx f`, `dy/dx` and `∂²z/∂x∂y`."""
-    return _leibniz(p, p.token.start, _PLAIN, "") if p.token.text in ("d", "∂") else None
+    return _leibniz(p, p.token.start, _PLAIN, "")
 
 
 def _leibniz(p: "Parser", start: int, form: re.Pattern[str], otherwise: str) -> Node | None:

@@ -8,6 +8,7 @@ from thinkpause.checking.reader import words
 from thinkpause.checking.reader.claims import ORDERS, Claim, Step
 from thinkpause.checking.reader.phrases import wordings
 from thinkpause.checking.reader.tree import UNKNOWN, Node, call, number
+from thinkpause.checking.sieve import Catalogue, Sieved
 
 _N = (
     r"(?:\d{1,3}(?:,\d{3})+|\d{1,9})(?!\d|[.,]\d|\s*[-+*/^!×·%_]|\s*\\(?:times|cdot|pi|sqrt)|[a-z])"
@@ -61,11 +62,12 @@ _SHARED = {
     "many": _MANY,
     "small": _SMALL,
 }
-_KEYWORDS = (" has ", "number of ", "sum of ", "digit", "数", "the ")
-_SIEVE = re.compile(
-    "divisor|factor|multiple|prime|integer|number|perfect|[因约]数|there are|values|choices"
+_SIEVE = Sieved(
+    "divisor|factor|multiple|prime|integer|number|perfect|因数|约数|there are|values|choices"
 )
-_MARKUP = re.compile(r"(?:\\[()\[\]{}]|\\boxed|\\text|\*\*|[${} ])+")
+_COMMANDS = re.compile(r"\\(?:[()\[\]{}]|boxed|text)|\*\*|\$|\{|\}")
+_SPACES = re.compile("  +")
+_MARKUP = re.compile(f"(?:{_COMMANDS.pattern}| )+")
 
 
 def _range(*ends: tuple[int, int]) -> Node:
@@ -78,26 +80,20 @@ def _whole(text: str) -> int:
 
 
 @cache
-def _patterns() -> list[tuple[str, str, re.Pattern[str]]]:
-    """Each with its fact, and a word that is quicker to look for."""
-    found = []
-    for text, fact in wordings("finite"):
-        keyword = next(word for word in (*_KEYWORDS, "") if word in text)
-        found.append(
-            (
-                fact,
-                keyword,
-                re.compile(re.sub(r"(?<!\?P)<(\w+)>", lambda name: _SHARED[name[1]], text)),
-            )
-        )
-    return found
+def _patterns() -> Catalogue[tuple[str, Sieved]]:
+    """Each with its fact."""
+    found = [
+        (fact, Sieved(re.sub(r"(?<!\?P)<(\w+)>", lambda name: _SHARED[name[1]], text)))
+        for text, fact in wordings("finite")
+    ]
+    return Catalogue((row[1], row) for row in found)
 
 
 def finite_claims(step: Step, claims: list[Claim]) -> Iterator[Claim]:
     """`claims` are the step's relations, one of which may end the description of a set."""
-    if not step.numbers or not _SIEVE.search(step.lowered):
+    if not step.numbers or not _SIEVE.may_match(step.lowered):
         return
-    text = _MARKUP.sub(" ", step.lowered)
+    text = _SPACES.sub(" ", _COMMANDS.sub(" ", step.lowered))
 
     def place(position: int) -> int:
         """Where a position of the text without its markup is in the step."""
@@ -105,8 +101,8 @@ def finite_claims(step: Step, claims: list[Claim]) -> Iterator[Claim]:
             position += len(match[0]) - 1 if match.start() < position else 0
         return position
 
-    for fact, keyword, pattern in _patterns():
-        for match in pattern.finditer(text) if keyword in text else ():
+    for fact, pattern in _patterns().candidates(text):
+        for match in pattern.compiled.finditer(text):
             groups, end = match.groupdict(), place(match.end())
             start, end = place(match.start()), min(end, len(step.text))
             listed = fact in ("members", "listed")

@@ -1,7 +1,5 @@
 """One grammar for plain text, Unicode and LaTeX: operators, by rising precedence."""
 
-from collections.abc import Collection
-
 from thinkpause.checking import limits
 from thinkpause.checking.reader import atoms
 from thinkpause.checking.reader.cursor import Cursor, Notation
@@ -12,6 +10,7 @@ from thinkpause.checking.reader.tree import Node, Unreadable, is_figure
 _FACTORS = frozenset(
     {"symbol", "open", "constant", "function", "command", "accent", "number", "vulgar", "bar"}
 )
+_SUFFIXES = frozenset({"post", "scale", "unit", "money"})
 _USUAL_FACTORIAL = 20
 _SIGNS = {"-": "neg", "±": "either", "∓": "either"}
 
@@ -20,6 +19,9 @@ def parse(tokens: list[Token], notation: Notation) -> Node:
     """The tree of all the tokens, with any other plausible readings in its `others`."""
     if len(tokens) > limits.SIDE_TOKENS:
         raise Unreadable(f"it has more than {limits.SIDE_TOKENS} symbols")
+    only = tokens[0] if len(tokens) == 1 else None
+    if only and only.kind == "number" and only.text.isdigit() and not only.dashed:
+        return Node("number", (), only.text, only.start, only.end, only.number)
     parser = Parser(tokens, notation, ())
     tree = parser.whole()
     for fork in parser.forks:
@@ -31,11 +33,7 @@ def parse(tokens: list[Token], notation: Notation) -> Node:
 
 
 class Parser(Cursor):
-    def __init__(self, tokens: list[Token], notation: Notation, flipped: Collection[str]) -> None:
-        super().__init__(tokens, notation, flipped)
-        self.depth = 0
-        self.bars = 0
-        self.integrals = 0
+    depth = bars = integrals = 0
 
     def whole(self) -> Node:
         if self.token.dashed and self.fork("bullet"):
@@ -48,7 +46,7 @@ class Parser(Cursor):
 
     def expression(self) -> Node:
         left = self.sum()
-        if self.at("bar", "|") and self.peek().text == "_":
+        if self.token.kind == "bar" and self.peek().text == "_":
             left = atoms.evaluated(self, left)
         while self.token.kind in ("op", "infix"):
             start, mark = left.start, self.token.text
@@ -79,7 +77,10 @@ class Parser(Cursor):
         return left
 
     def sum(self) -> Node:
-        parts = [self.product()]
+        first = self.product()
+        if self.token.kind != "op":
+            return first
+        parts = [first]
         while self.token.kind == "op" and self.token.text in "+-±∓":
             sign = self.take()
             term = self.product()
@@ -95,8 +96,10 @@ class Parser(Cursor):
         return self.node(_SIGNS[sign.text], sign.start, operand, name=name)
 
     def product(self) -> Node:
-        factors = [self.signed()]
-        start = factors[0].start
+        first = self.signed() if self.token.kind == "op" else self.juxtaposed()
+        if self.token.kind != "op":
+            return first
+        factors, start = [first], first.start
         while self.token.kind == "op" and self.token.text in ("*", "/", "÷", "of", "%", "//"):
             mark = self.take()
             if mark.text in ("*", "of"):
@@ -160,7 +163,7 @@ class Parser(Cursor):
             if rest is None:
                 raise Unreadable("a fraction is missing")
             return self.suffixes(self.node(op, factors[0].start, factors[0], rest))
-        while self.starts_factor():
+        while self.token.kind in _FACTORS and self.starts_factor():
             before = self.peek(-1)
             # A power may follow a letter, as in `n 2^n`.
             raised = before.kind == "symbol" and before.text.islower() and self.peek().text == "^"
@@ -184,7 +187,9 @@ class Parser(Cursor):
         self.depth += 1
         if self.depth > limits.NESTING:
             raise Unreadable(f"it is nested more than {limits.NESTING} deep")
-        tree = self.suffixes(atoms.atom(self))
+        tree = atoms.atom(self)
+        if self.token.kind in _SUFFIXES or self.token.text == "^":
+            tree = self.suffixes(tree)
         self.depth -= 1
         return tree
 

@@ -23,6 +23,7 @@ from thinkpause.checking.reader.tree import (
     substitute,
     symbol,
 )
+from thinkpause.checking.sieve import Catalogue, Sieved
 
 _FITS: dict[str, Callable[[Node], bool]] = {
     "W": lambda side: not side.free and not is_literal(side) and side.op != "tuple",
@@ -44,10 +45,9 @@ _NOT_A_RESULT = frozenset(
 )
 
 _HAN = re.compile("[\u4e00-\u9fff]")
-_HOLE = "\ue000"
+_HOLE = "\0"
 _LIST = f"{_HOLE}(?:(?: ?[,、和] ?|,? and ){_HOLE})*"
-_GROUP = re.compile(r"\\.|\[[^]]*\](?:\{.*?\})?|\([^()[\\]*\)")
-_TYPESETTING = re.compile(r"\\[()\[\]]|\$|\*\*|\\boxed|[{}\ue000]")
+_TYPESETTING = re.compile(r"\\[()\[\]]|\$|\*\*|\\boxed|\{|\}")
 _GOES_ON = re.compile(
     r" ?(?:more|less|fewer|greater|smaller|larger|times|away|short|digits?|of\b|out of|in base|mod|"
     rf"or\b|when|with|and {_HOLE}|{_HOLE}|[的倍位多少个余])"
@@ -72,16 +72,14 @@ def _tables() -> dict[str, dict[str, str]]:
 
 
 class _Template(NamedTuple):
-    pattern: str
+    pattern: Sieved
     slots: str
     formula: str
     opens_clause: bool
-    keyword: str
-    """Text that every match has, which is quicker to look for than the pattern."""
 
 
 @cache
-def _templates(*, chinese: bool) -> list[_Template]:
+def _templates(*, chinese: bool) -> Catalogue[_Template]:
     made = []
     for wording, formula in wordings("templates"):
         if not chinese and _HAN.search(wording):
@@ -91,13 +89,8 @@ def _templates(*, chinese: bool) -> list[_Template]:
         pattern = re.sub("[A-KM-Z]", f"{gap}({_HOLE}){gap}", wording).replace(
             "L", f"{gap}({_LIST}){gap}"
         )
-        opens = wording[0] == "^"
-        made.append(_Template(pattern.lstrip("^"), slots, formula, opens, _keyword(pattern)))
-    return made
-
-
-_compiled = cache(re.compile)
-"""Most templates are never needed, so none is compiled before its keyword is seen."""
+        made.append(_Template(Sieved(pattern.lstrip("^")), slots, formula, wording[0] == "^"))
+    return Catalogue((template.pattern, template) for template in made)
 
 
 @cache
@@ -116,22 +109,13 @@ def _formula(text: str) -> Node:
     return rewrite(read_expression(text, Notation(frozenset("xys"))), as_call)
 
 
-def _keyword(pattern: str) -> str:
-    plain = pattern.replace(f"({_HOLE})", _HOLE).replace("(?=", "(")
-    while (shorter := _GROUP.sub("|", plain)) != plain:
-        plain = shorter
-    return max(re.split(r".\?|[|?*+^]", plain), key=len)
-
-
 def spoken_claims(step: Step, spans: list[Span], notation: Notation) -> Iterator[Claim]:
     if not spans or not (step.numbers or step.chinese or "derivative" in step.lowered):
         return
-    outline, holes = _outline(step, spans)
+    outline = _outline(step, spans)
     used: set[int] = set()
-    for template in _templates(chinese=not step.text.isascii()):
-        if template.keyword not in outline:
-            continue
-        for match in _compiled(template.pattern).finditer(outline):
+    for template in _templates(chinese=not step.text.isascii()).candidates(outline):
+        for match in template.pattern.compiled.finditer(outline):
             at = match.start()
             if template.opens_clause and not layout.OPENS_CLAUSE.search(
                 outline[max(0, at - 15) : at]
@@ -140,10 +124,10 @@ def spoken_claims(step: Step, spans: list[Span], notation: Notation) -> Iterator
             if match.end() in used or _GOES_ON.match(outline, match.end()):
                 continue
             filled = [
-                (slot, holes[at])
+                (slot, spans[outline.count(_HOLE, 0, at)])
                 for group, slot in enumerate(template.slots, 1)
                 for at in range(*match.span(group))
-                if at in holes
+                if outline[at] == _HOLE
             ]
             if (claim := _fill(step, template, filled, notation)) is not None:
                 used.add(match.end())
@@ -153,19 +137,14 @@ def spoken_claims(step: Step, spans: list[Span], notation: Notation) -> Iterator
                 yield claim
 
 
-def _outline(step: Step, spans: list[Span]) -> tuple[str, dict[int, Span]]:
+def _outline(step: Step, spans: list[Span]) -> str:
     """The step's prose with one mark for each span."""
-    parts, holes, done, length = [], {}, 0, 0
-    for span in [*spans, None]:
-        prose = step.lowered[done : span.tokens[0].start if span else None]
-        prose = _TYPESETTING.sub("", prose).replace("  ", " ").replace("，", ",")
-        parts.append(prose)
-        length += len(prose)
-        if span:
-            holes[length] = span
-            length += 1
-            done = span.tokens[-1].end
-    return _HOLE.join(parts), holes
+    text, parts, done = step.lowered.replace(_HOLE, "$"), [], 0
+    for span in spans:
+        parts.append(text[done : span.tokens[0].start])
+        done = span.tokens[-1].end
+    prose = _TYPESETTING.sub("", _HOLE.join([*parts, text[done:]]))
+    return prose.replace("  ", " ").replace("，", ",")
 
 
 def _fill(

@@ -11,7 +11,10 @@ STARTS_OPERAND = frozenset(
 )
 _LINKS = frozenset({"op", "rel"})
 _EDGE = Token("stop", "#", 0, 0)
-_FIRST_WORDS = frozenset(phrase.split()[0] for phrase in words.OPERATORS)
+_OPENINGS = frozenset(
+    " ".join(phrase.split()[:size]) for phrase in words.OPERATORS for size in range(1, 6)
+)
+"""Each operator in words, and each start of one."""
 _LONGEST_UNIT = 6
 _LONGEST_NAME = 12
 
@@ -20,18 +23,17 @@ def read_words(tokens: list[Token]) -> list[Token]:
     """Replace every word. A `doubt` token is an edge beside which a side may be incomplete."""
     tokens = _operators(_letters(tokens))
     out: list[Token] = []
-    index = 0
-    while index < len(tokens):
-        end = index
-        while end < len(tokens) and tokens[end].kind == "word":
-            end += 1
-        if end == index:
-            out.append(tokens[index])
-            index += 1
-        else:
-            following = [*tokens[end : end + 3], _EDGE, _EDGE, _EDGE]
-            _phrase(tokens[index:end], out, following)
-            index = end
+    phrase: list[Token] = []
+    for index, token in enumerate(tokens):
+        if token.kind == "word":
+            phrase.append(token)
+            continue
+        if phrase:
+            _phrase(phrase, out, [*tokens[index : index + 3], _EDGE, _EDGE])
+            phrase = []
+        out.append(token)
+    if phrase:
+        _phrase(phrase, out, [_EDGE] * 3)
     return out
 
 
@@ -41,12 +43,11 @@ def _letters(tokens: list[Token]) -> list[Token]:
     out = []
     for index, token in enumerate(tokens, 2):
         if token.kind == "symbol" and len(token.text) == 1:
-            before, after = padded[index - 1], padded[index + 1]
             if token.text in "xX" and _is_times(padded, index):
                 token.kind, token.text = "op", "*"
             elif (
                 not token.typeset
-                and _is_word(token, before, after, padded[index + 2])
+                and _is_word(*padded[index - 1 : index + 3])
                 and padded[index - 2].text != "^"
             ):
                 token.kind = "word"
@@ -81,7 +82,7 @@ def _is_times(tokens: list[Token], index: int) -> bool:
     return after.text == "(" or (after.text == "-" and not then.gap and then.kind == "number")
 
 
-def _is_word(letter: Token, before: Token, after: Token, then: Token) -> bool:
+def _is_word(before: Token, letter: Token, after: Token, then: Token) -> bool:
     text = letter.text
     if before.kind == "number" and letter.gap and text in "mgLlsh":
         return True
@@ -103,19 +104,18 @@ def _is_word(letter: Token, before: Token, after: Token, then: Token) -> bool:
 
 def _operators(tokens: list[Token]) -> list[Token]:
     out: list[Token] = []
-    index = 0
-    while index < len(tokens):
-        token = tokens[index]
-        index += 1
-        word = token.text.lower() if token.kind == "word" else ""
-        if not word or not out:
+    resumed = 0
+    for index, token in enumerate(tokens, 1):
+        if index <= resumed:
+            continue
+        if token.kind != "word" or not out:
             out.append(token)
             continue
-        last = out[-1]
-        if word in _FIRST_WORDS and (found := _operator_at(tokens, index - 1, out)):
+        word, last = token.text.lower(), out[-1]
+        if word in _OPENINGS and (found := _operator_at(tokens, index - 1, out)):
             token.kind, token.text = found[0]
-            index += found[1] - 1
-            token.end = tokens[index - 1].end
+            resumed = index + found[1] - 1
+            token.end = tokens[resumed - 1].end
         elif word in ("or", "and") and _is_event(out, tokens[index : index + 2]):
             token.kind, token.text = "op", "∪" if word == "or" else "∩"
         elif word == "of" and _is_share(out) and _starts_operand(tokens, index):
@@ -141,8 +141,9 @@ def _operators(tokens: list[Token]) -> list[Token]:
 
 def _is_event(out: list[Token], following: list[Token]) -> bool:
     """The middle of `P(A or B)`."""
-    texts = [token.text for token in (*out[-3:], *following)]
-    return len(texts) == 5 and texts[:2] == ["P", "("] and texts[4] == ")"
+    if len(out) < 3 or len(following) < 2:
+        return False
+    return out[-3].text == "P" and out[-2].text == "(" and following[1].text == ")"
 
 
 def _is_share(out: list[Token]) -> bool:
@@ -164,9 +165,13 @@ def _starts_operand(tokens: list[Token], index: int) -> bool:
 def _operator_at(
     tokens: list[Token], index: int, out: list[Token]
 ) -> tuple[tuple[str, str], int] | None:
-    for size in range(min(5, len(tokens) - index), 0, -1):
-        phrase = " ".join(token.text for token in tokens[index : index + size]).lower()
-        meaning = words.OPERATORS.get(phrase)
+    phrases = [tokens[index].text.lower()]
+    for token in tokens[index + 1 : index + 5]:
+        if (longer := f"{phrases[-1]} {token.text.lower()}") not in _OPENINGS:
+            break
+        phrases.append(longer)
+    for size in range(len(phrases), 0, -1):
+        meaning = words.OPERATORS.get(phrases[size - 1])
         if meaning is None or not _starts_operand(tokens, index + size):
             continue
         if meaning[1] == "mod" and out[-1].text == "(":
@@ -180,7 +185,7 @@ def _operator_at(
 
 
 def _merged(kind: str, phrase: list[Token]) -> Token:
-    text = " ".join(token.text for token in phrase)
+    text = " ".join([token.text for token in phrase])
     first = phrase[0]
     return Token(kind, text.lower(), first.start, phrase[-1].end, first.gap, first.typeset)
 
@@ -192,14 +197,9 @@ def _breaks(word: Token, *, in_name: bool = False) -> bool:
     return text in words.CLAUSE_WORDS and not (in_name and text in words.NAME_WORDS)
 
 
-def _unit_length(phrase: list[Token]) -> int:
+def _unit_length(first: Token, texts: list[str]) -> int:
     """How many leading words surely belong to the number before them."""
-    texts = [token.text.lower() for token in phrase[:5]]
-    if (
-        _breaks(phrase[0])
-        or texts[0][0] == "的"
-        or texts[0] in ("for", "in", "on", "at", "of", "the")
-    ):
+    if _breaks(first) or texts[0][0] == "的" or texts[0] in ("for", "in", "on", "at", "of", "the"):
         return 0
     if not texts[0].isascii() and len(texts[0]) > 5:
         return 0
@@ -254,7 +254,7 @@ def _after_operand(phrase: list[Token], out: list[Token], following: list[Token]
         modified = any(text in words.RESULT_MODIFIERS for text in texts) or "of" in texts[:1]
         out.append(_merged("junk" if modified else "unit", phrase))
         return
-    if _is_compound(texts, following):
+    if after.kind == "number" and _is_compound(texts, following):
         out += [_merged("unit", phrase[:1]), Token("op", "compound", after.start, after.start)]
         return
     if texts == ["and"] and before.kind == "number" and _is_fraction(following):
@@ -262,8 +262,9 @@ def _after_operand(phrase: list[Token], out: list[Token], following: list[Token]
         return
     compares = texts[1:] == ["than"] and after.kind in STARTS_OPERAND
     foreign = left_maths and not texts[0].isascii() and texts[0] not in words.MEASURE_WORDS
-    size = 0 if named or foreign else _unit_length(phrase)
-    if texts[0] in words.RESULT_MODIFIERS - {"倍"} or texts[:2] == ["out", "of"] or compares:
+    size = 0 if named or foreign else _unit_length(phrase[0], texts)
+    modifies = texts[0] in words.RESULT_MODIFIERS and texts[0] != "倍"
+    if modifies or texts[:2] == ["out", "of"] or compares:
         out.append(_merged("junk", phrase[:1]))
     elif size:
         out.append(_merged("unit", phrase[:size]))
@@ -280,7 +281,7 @@ def _after_operand(phrase: list[Token], out: list[Token], following: list[Token]
 
 def _is_compound(texts: list[str], following: list[Token]) -> bool:
     """`2 hours and 30 minutes`, `3元5角`."""
-    if texts[1:] not in ([], ["and"]) or following[0].kind != "number":
+    if texts[1:] not in ([], ["and"]):
         return False
     first, second = words.UNITS.get(texts[0]), words.UNITS.get(following[1].text.lower())
     return f"{first}/{second}" in words.COMPOUNDS

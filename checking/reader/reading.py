@@ -10,8 +10,9 @@ from thinkpause.checking.reader.spans import Span, find_spans
 from thinkpause.checking.reader.statements import statement
 from thinkpause.checking.reader.tokens import Token, tokenize
 from thinkpause.checking.reader.tree import Node
+from thinkpause.checking.sieve import Sieved
 
-_CALCULUS = ("derivative", "differentiat", "integra", "导", "积分", "原函数")
+_CALCULUS = Sieved("derivative|differentiat|integra|导|积分|原函数")
 _WORKING = frozenset({"op", "command", "function"})
 
 
@@ -24,7 +25,7 @@ def read_step(step: Step, notation: Notation) -> list[Claim]:
         notes = [_note(step, tokens, at) for at, token in enumerate(tokens) if token.kind == "note"]
         tokens = [token for token in tokens if token.kind != "note"]
     spans = find_spans(tokens)
-    least = 2 if any(word in step.lowered for word in _CALCULUS) else 4
+    least = 2 if _CALCULUS.may_match(step.lowered) else 4
     # `23 * 14` at the end of a step may be finished by a next step of `= 322`.
     open_end = (
         spans[-1] if spans and step.index >= 0 and spans[-1].tokens[-1:] == tokens[-1:] else None
@@ -32,7 +33,8 @@ def read_step(step: Step, notation: Notation) -> list[Claim]:
     claims = [
         _claim(step, span, notation)
         for span in spans
-        if _says_something(
+        if len(span.tokens) > 1
+        and _says_something(
             span, min(least, 3) if span is open_end else least, in_problem=step.index < 0
         )
     ]
@@ -52,13 +54,12 @@ def read_step(step: Step, notation: Notation) -> list[Claim]:
 def _says_something(span: Span, least: int, *, in_problem: bool) -> bool:
     """A relation does, an expression of at least `least` tokens, and a problem's interval."""
     tokens = span.tokens
-    if len(tokens) < 2:
-        return False
-    if any(token.kind == "rel" for token in tokens) or (in_problem and tokens[0].text == "["):
+    if span.relates or (in_problem and tokens[0].text == "["):
         return True
     if least == 2 and tokens[0].kind == "number" and tokens[1].kind == "symbol":
         return True
-    return len(tokens) >= least and any(t.kind in _WORKING and t.text != "_" for t in tokens)
+    long = len(tokens) >= least
+    return any(t.kind == "rel" or (long and t.kind in _WORKING and t.text != "_") for t in tokens)
 
 
 def _claim(step: Step, span: Span, notation: Notation) -> Claim:

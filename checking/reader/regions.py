@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal
 
 _OPENER = re.compile(
     r"\\\\|\\\$|\\\(|\\\[|\$\$|\$|```|\\begin\{(?!\w*matrix)([A-Za-z]+\*?)\}|\[asy\]"
@@ -14,10 +14,8 @@ _PROSE = re.compile(r"[A-Za-z]{2,}[,.]? +[A-Za-z]{2,}|\d,? [a-z]{4,}|[\u4e00-\u9
 _LATEX = re.compile(r"\\[A-Za-z]|[_^]")
 
 
-class Region(NamedTuple):
-    mode: Literal["prose", "inline", "display", "code"]
-    start: int
-    end: int
+Region = tuple[Literal["prose", "inline", "display", "code"], int, int]
+"""A mode, a start and an end."""
 
 
 def regions(text: str) -> Iterator[Region]:
@@ -27,25 +25,26 @@ def regions(text: str) -> Iterator[Region]:
         mark, position = match[0], match.end()
         if mark in ("\\\\", r"\$"):
             continue
+        region: Region
         if mark == "$":
             close = _closing_dollar(text, match.start())
             if close is None:
                 continue
-            region, after = Region("inline", position, close), close + 1
+            region, after = ("inline", position, close), close + 1
         else:
             closer = rf"\end{{{match[1]}}}" if match[1] else _CLOSERS[mark]
             close = text.find(closer, position)
             close, after = (close, close + len(closer)) if close >= 0 else (len(text), len(text))
             if match[1]:
-                region = Region("display", match.start(), after)
+                region = ("display", match.start(), after)
             elif mark in ("```", "[asy]"):
-                region = Region("code", position, close)
+                region = ("code", position, close)
             else:
-                region = Region("inline" if mark == r"\(" else "display", position, close)
-        yield Region("prose", done, match.start())
+                region = ("inline" if mark == r"\(" else "display", position, close)
+        yield ("prose", done, match.start())
         yield region
         done = position = after
-    yield Region("prose", done, len(text))
+    yield ("prose", done, len(text))
 
 
 def _closing_dollar(text: str, start: int) -> int | None:

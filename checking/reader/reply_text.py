@@ -24,6 +24,9 @@ _END_TOKEN = re.compile(
     r"|\[/INST\]|\[end of text\]|</s>|<eos>"
     r"|<end_of_turn>|<turn\|>|<seed:eos>|<[|｜]end▁of▁sentence[|｜]>"
 )
+_TAG = re.compile(r"<[^\s<>]+>")
+_UNTAGGED = ("think", "[/inst]", "[end of text]", "assistantfinal")
+"""Each of the tokens above has a tag or one of these in it."""
 
 
 def split_reasoning(text: str) -> tuple[str, str]:
@@ -50,6 +53,8 @@ def end_of_turn(text: str) -> int | None:
 
 def masked(text: str) -> str:
     """`text` with spaces for all but the reply itself, so that every position is kept."""
+    if not _may_have_tokens(text):
+        return text
     pieces: list[str] = []
     at, inside = 0, False
     for mark in _MARK.finditer(text):
@@ -60,6 +65,12 @@ def masked(text: str) -> str:
     reply = _INERT.sub(lambda token: _blank(token[0]), "".join(pieces))
     end = end_of_turn(reply)
     return reply if end is None else reply[:end] + _blank(reply[end:])
+
+
+def _may_have_tokens(text: str) -> bool:
+    """A quick test that nearly all mathematics fails."""
+    lowered = text.lower()
+    return bool(_TAG.search(text)) or any(mark in lowered for mark in _UNTAGGED)
 
 
 def _blank(text: str) -> str:

@@ -1,6 +1,6 @@
 """Finding the stretches of mathematics in a stream of tokens."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import takewhile
 
 from thinkpause.checking.reader import symbols
@@ -15,8 +15,8 @@ _LINKS = ("op", "rel")
 class Span:
     """Tokens that form one expression or one chain of relations."""
 
-    tokens: list[Token] = field(default_factory=list)
-    opener: Token = field(default_factory=lambda: _EDGE)
+    tokens: list[Token]
+    opener: Token
     """The token that ended whatever came before."""
     relates: bool = False
     """Whether it has a relation outside all brackets."""
@@ -27,34 +27,46 @@ _LONGEST_BOUNDS = 16
 
 
 def find_spans(tokens: list[Token]) -> list[Span]:
-    tokens = _brackets(read_words(_asides(_labels(_braces(_join(tokens))))))
-    spans = [Span()]
-    depth = 0
+    tokens = _join(tokens)
+    texts = {token.text for token in tokens}
+    if "{" in texts or "box" in texts:
+        tokens = _braces(tokens)
+    if ")" in texts:
+        tokens = _asides(_labels(tokens))
+    tokens = _brackets(read_words(tokens))
+    span = Span([], _EDGE)
+    spans, depth = [span], 0
     for index, token in enumerate(tokens):
-        kind, current = token.kind, spans[-1].tokens
+        kind, current = token.kind, span.tokens
         if kind in ("stop", "doubt") or (
-            depth == 0 and (kind in ("comma", "implies") or _is_colon(tokens, index))
+            depth == 0
+            and (kind in ("comma", "implies") or (token.text == ":" and _is_colon(tokens, index)))
         ):
             depth = 0
-            if _is_decimal_comma(tokens, index):
+            if kind == "comma" and _is_decimal_comma(tokens, index):
                 _join_digits(current, token, *[*tokens[index + 1 : index + 3], _EDGE][:2])
             elif current:
-                spans.append(Span(opener=token))
-            elif spans[-1].opener.kind != "implies" or kind == "doubt":
-                spans[-1].opener = token
+                spans.append(span := Span([], token))
+            elif span.opener.kind != "implies" or kind == "doubt":
+                span.opener = token
             continue
-        if depth == 0 and current and token.gap and _starts_afresh(spans[-1], tokens, index):
-            spans.append(Span(opener=Token("stop", "line", token.start, token.start)))
-        spans[-1].relates |= kind == "rel" and depth == 0
-        depth += (kind == "open") - (kind == "close")
-        spans[-1].tokens.append(token)
+        plain = span.relates and depth == 0 and token.gap and not token.typeset
+        if plain and _starts_afresh(span, tokens, index):
+            spans.append(span := Span([], Token("stop", "line", token.start, token.start)))
+        if kind == "open":
+            depth += 1
+        elif kind == "close":
+            depth -= 1
+        elif kind == "rel" and depth == 0:
+            span.relates = True
+        span.tokens.append(token)
     return [span for span in spans if span.tokens]
 
 
 def _is_colon(tokens: list[Token], index: int) -> bool:
     """A colon of punctuation, as opposed to that of a ratio or a time."""
     token = tokens[index]
-    if token.text != ":" or token.kind != "op":
+    if token.kind != "op":
         return False
     if not 0 < index < len(tokens) - 1:
         return True
@@ -70,7 +82,7 @@ def _is_colon(tokens: list[Token], index: int) -> bool:
 
 def _is_decimal_comma(tokens: list[Token], index: int) -> bool:
     """`3,5` may be one number or two, so neither side of it can be trusted."""
-    if tokens[index].kind != "comma" or not 0 < index < len(tokens) - 1:
+    if not 0 < index < len(tokens) - 1:
         return False
     before, comma, after = tokens[index - 1 : index + 2]
     tight = not (comma.gap or after.gap or comma.typeset)
@@ -99,7 +111,7 @@ def _is_worked(current: list[Token], then: Token) -> bool:
 def _starts_afresh(span: Span, tokens: list[Token], index: int) -> bool:
     """Whether, after a finished relation in plain text, a space stands for a lost line break."""
     token, last = tokens[index], span.tokens[-1]
-    if token.typeset or not span.relates or last.kind not in ENDS_OPERAND or last.kind == "bar":
+    if last.kind not in ENDS_OPERAND or last.kind == "bar" or token.kind in _LINKS:
         return False
     recent = takewhile(lambda each: each.kind != "rel", reversed(span.tokens[-_LONGEST_BOUNDS:]))
     if any(each.kind == "command" and each.text in _BINDING for each in recent):
@@ -132,24 +144,30 @@ def _starts_afresh(span: Span, tokens: list[Token], index: int) -> bool:
 def _join(tokens: list[Token]) -> list[Token]:
     """Drop the line breaks and delimiters that a calculation runs across; the rest end it."""
     out: list[Token] = []
-    pending: list[Token] = []
-    depth = 0
+    breaks: set[str] = set()
+    first, depth = _EDGE, 0
     for index, token in enumerate(tokens):
         if token.kind == "soft":
-            pending.append(token)
+            first = first if breaks else token
+            breaks.add(token.text)
             continue
-        if pending and out:
-            breaks = {soft.text for soft in pending}
-            if breaks & {"inline", "display"}:
+        if breaks and out:
+            if "inline" in breaks or "display" in breaks:
                 depth = 0
-            if depth > 0 or _runs_on(out[-1], breaks, token) or _is_overflow(tokens, index, breaks):
+            minus = token.text == "-"
+            if (
+                depth > 0
+                or _runs_on(out[-1], breaks, token)
+                or (minus and _is_overflow(tokens, index, breaks))
+            ):
                 token.gap = True
             else:
-                kind = "doubt" if token.text == "-" and _ends_unfinished(out) else "stop"
-                out.append(Token(kind, "line", pending[0].start, pending[-1].end))
-        if pending and token.typeset and _is_bullet(out, pending[0]):
-            out.pop()
-        pending.clear()
+                kind = "doubt" if minus and _ends_unfinished(out) else "stop"
+                out.append(Token(kind, "line", first.start, tokens[index - 1].end))
+            if token.typeset and out[-1].text == "-" and _is_bullet(out, first):
+                out.pop()
+        if breaks:
+            breaks.clear()
         if token.typeset and token.text in ("(", ")", "{", "}"):
             depth = max(0, depth + (1 if token.kind == "open" else -1))
         out.append(token)
@@ -158,7 +176,7 @@ def _join(tokens: list[Token]) -> list[Token]:
 
 def _is_overflow(tokens: list[Token], index: int, breaks: set[str]) -> bool:
     """A row of a display that starts with a minus and has no relation ends the row above."""
-    if tokens[index].text != "-" or not breaks >= {"row", "&"}:
+    if not breaks >= {"row", "&"}:
         return False
     row = takewhile(lambda token: token.text not in ("row", "display"), tokens[index : index + 200])
     return all(token.kind != "rel" for token in row)
@@ -173,37 +191,34 @@ def _ends_unfinished(tokens: list[Token]) -> bool:
 def _is_bullet(tokens: list[Token], opener: Token) -> bool:
     """A dash that opens a clause and stands apart, outside the typeset mathematics after it."""
     before, dash = [_EDGE, _EDGE, *tokens[-2:]][-2:]
-    apart = dash.text == "-" and not dash.typeset and opener.start > dash.end + 1
+    apart = not dash.typeset and opener.start > dash.end + 1
     return apart and (before.kind in ("stop", "doubt") or before.text == ":")
 
 
 def _labels(tokens: list[Token]) -> list[Token]:
     """A spaced `(2)` after a result numbers an equation, or the next part, and is an edge."""
-    out: list[Token] = []
-    for index, token in enumerate(tokens):
-        out.append(token)
-        if token.text == ")" and not token.typeset and len(out) > 3:
-            before, opener, figure = out[-4:-1]
-            after = tokens[index + 1] if index + 1 < len(tokens) else _EDGE
+    closers = [at for at, token in enumerate(tokens) if token.text == ")" and not token.typeset]
+    for at in reversed(closers):
+        if at > 2 and tokens[at - 3].kind == "number":
+            opener, figure, closer, after = [*tokens[at - 2 : at + 2], _EDGE][:4]
             numbered = opener.text == "(" and figure.text.isdigit() and len(figure.text) == 1
             apart = opener.gap and after.gap and after.kind in ("word", "number", "symbol")
-            if numbered and apart and before.kind == "number":
-                out[-3:] = [Token("stop", "#", opener.start, token.end)]
-    return out
+            if numbered and apart:
+                tokens[at - 2 : at + 1] = [Token("stop", "#", opener.start, closer.end)]
+    return tokens
 
 
 def _runs_on(before: Token, breaks: set[str], after: Token) -> bool:
     if after.kind == "rel" or before.kind == "rel":
         return before.kind != after.kind
+    inline = breaks == {"inline"}
     if before.kind == "op" and before.text != ":":
-        return before.typeset or breaks == {"inline"} or before.text != "-"
+        return before.typeset or inline or before.text != "-"
+    if inline and (before.kind == "word" or after.kind == "word"):
+        return True
     if breaks == {"&"}:
         return after.kind == "op"
-    if breaks == {"inline"} and "word" in (before.kind, after.kind):
-        return True
-    if after.text == "pmod" or (
-        breaks == {"inline"} and after.kind == "post" and after.text == "%"
-    ):
+    if after.text == "pmod" or (inline and after.kind == "post" and after.text == "%"):
         return True
     if after.kind != "op" or after.text == ":":
         return False
@@ -224,11 +239,12 @@ def _braces(tokens: list[Token]) -> list[Token]:
         elif token.text == "}" and opened:
             start = opened.pop()
             before = tokens[start - 1] if start else _EDGE
-            argument = before.kind in ("command", "accent") or before.text in ("^", "_", "}")
+            if before.kind in ("command", "accent") or before.text in ("^", "_", "}"):
+                continue
             scripted = index + 1 < len(tokens) and tokens[index + 1].text in ("_", "^")
             single = index == start + 2 and tokens[start + 1].kind in ("symbol", "function")
             function = start + 1 in gone and tokens[start + 2].kind == "function"
-            if before.kind == "box" or (not argument and ((single and scripted) or function)):
+            if before.kind == "box" or (single and scripted) or function:
                 gone |= {start, index}
     return [token for index, token in enumerate(tokens) if index not in gone] if gone else tokens
 
@@ -243,8 +259,8 @@ def _asides(tokens: list[Token]) -> list[Token]:
         elif token.text == ")" and start is not None and len(out) - start > 2:
             inside, before = out[start + 1 :], out[start - 1] if start else _EDGE
             event = before.text in ("P", "E") and not out[start].gap
-            kinds = {each.kind for each in inside}
-            wordy = any(
+            kinds = {each.kind for each in inside} if event or before.kind == "number" else set()
+            wordy = "word" in kinds and any(
                 t.kind == "word" and (len(t.text) > 2 + event or t.text == "not") for t in inside
             )
             if wordy and (
@@ -267,6 +283,7 @@ def _brackets(tokens: list[Token]) -> list[Token]:
     """Brackets that are unmatched, or hold a remark, are punctuation. `(apples)` is a unit."""
     opened: list[int] = []
     remarks: set[int] = set()
+    units = False
     for index, token in enumerate(tokens):
         if token.kind == "open":
             opened.append(index)
@@ -275,6 +292,8 @@ def _brackets(tokens: list[Token]) -> list[Token]:
                 token.kind = "junk" if token.typeset or not _ends_here(tokens, index) else "stop"
                 continue
             start = opened.pop()
+            if start not in remarks and tokens[start + 1].kind != "name":
+                continue
             before = tokens[start - 1] if start else _EDGE
             opener = tokens[start]
             argument = before.kind in ("symbol", "op", "command") and (
@@ -294,12 +313,13 @@ def _brackets(tokens: list[Token]) -> list[Token]:
                 tokens[start + 1].kind = "unit"
                 tokens[start + 1].start, tokens[start + 1].end = opener.start, token.end
                 opener.kind = token.kind = "gone"
+                units = True
         elif opened and token.kind in ("stop", "doubt", "rel") and tokens[opened[-1]].text != r"\{":
             remarks.add(opened[-1])
     for index in opened:
         after_operator = index > 0 and tokens[index - 1].kind == "op"
         tokens[index].kind = "junk" if after_operator and tokens[index - 1].text != ":" else "stop"
-    return [token for token in tokens if token.kind != "gone"]
+    return [token for token in tokens if token.kind != "gone"] if units else tokens
 
 
 def _ends_here(tokens: list[Token], index: int) -> bool:

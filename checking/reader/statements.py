@@ -10,31 +10,20 @@ from thinkpause.checking.reader.parser import parse
 from thinkpause.checking.reader.spans import Span, find_spans
 from thinkpause.checking.reader.tokens import Token, tokenize
 from thinkpause.checking.reader.tree import Node, Unreadable
+from thinkpause.checking.sieve import Sieved
 
-_APPLIED = re.compile(r"(?<![A-Za-z\\])([A-Za-z])(?:\\left)?\((?:[a-z]|\d+)(?:\\right)?\)\s*&?=")
+_APPLIED = re.compile(r"\((?:[a-z]|\d+)(?:\\right)?\)\s*&?=")
+_APPLIED_LETTER = re.compile(r"(?<![A-Za-z\\])([A-Za-z])(?:\\left)?\Z")
 _EULER = re.compile(
-    r"(?<![A-Za-z\\])e\s*(?:\^|\*\*|[ˣ²])|\\mathrm\{e\}|(?<![A-Za-z])(?:ln|exp)\b|\\(?:lim|sum|int)|[∑∫]"
+    r"e(?<![A-Za-z\\]e)\s*(?:\^|\*\*|[ˣ²])|\\(?:mathrm\{e\}|lim|sum|int)"
+    r"|ln(?<![A-Za-z]ln)\b|exp(?<![A-Za-z]exp)\b|∑|∫"
 )
 _IMAGINARY = re.compile(
     r"complex|imaginary|复数|虚数|(?<![A-Za-z_])i(?:\^\{?2\}?|²) ?= ?-1|\d ?[-+] ?\d*i\)|\\sqrt\{-"
 )
-_OF_EULER = (
-    "e^",
-    "e ^",
-    "e**",
-    "eˣ",
-    "e²",
-    "{e}",
-    "ln",
-    "exp(",
-    r"\exp",
-    r"\lim",
-    r"\sum",
-    r"\int",
-    "∑",
-    "∫",
-)
-_OF_I = ("complex", "imaginary", "复数", "虚数", "i^", "i²", "i)", r"\sqrt{-")
+_OF_EULER = Sieved(r"e\^|e \^|e\*\*|eˣ|e²|\{e\}|ln|exp\(|\\exp|\\lim|\\sum|\\int|∑|∫")
+_OF_I = Sieved(r"complex|imaginary|复数|虚数|i\^|i²|i\)|\\sqrt\{-")
+_SETS_CONSTANT = Sieved("e=|e =|i=|i =|π=|π =")
 _INDEX = re.compile(r"_\{?i\b|(?<![A-Za-z\d+ -]) ?i ?= ?\d")
 _OWN_VALUE = re.compile(
     r"(?:^|(?<=[a-z,:] )|(?<=[$(]))(e|π|\\pi|i(?= ?= ?\d*(?:\.\d|%))) ?= ?"
@@ -59,40 +48,48 @@ class Statement:
 def notation_of(text: str, known: Notation | None = None) -> Notation:
     """Add what a text shows about its letters to what was known."""
     known = known or Notation()
-    functions = set(_APPLIED.findall(text)) if "(" in text else set()
+    brackets = (match.start() for match in _APPLIED.finditer(text))
+    letters = (_APPLIED_LETTER.search(text, max(0, at - 6), at) for at in brackets)
+    functions = {letter[1] for letter in letters if letter}
     if "[" in text and _FLOOR.search(text) and not text.count(r"\["):
         functions.add("[")
     constants = set(known.constants)
-    if "e" not in constants and any(hint in text for hint in _OF_EULER) and _EULER.search(text):
+    if "e" not in constants and _OF_EULER.may_match(text) and _EULER.search(text):
         constants.add("e")
-    if "i" not in constants and any(hint in text for hint in _OF_I) and _IMAGINARY.search(text):
+    if "i" not in constants and _OF_I.may_match(text) and _IMAGINARY.search(text):
         constants.add("i")
     if "i" in constants and _INDEX.search(text):
         constants.remove("i")
-    named = _OWN_VALUE.findall(text) if "=" in text else ()
+    named = _OWN_VALUE.findall(text) if _SETS_CONSTANT.may_match(text) else ()
+    if not named and functions <= known.functions and constants == known.constants:
+        return known
     variables = known.variables | {"π" if name == r"\pi" else name for name in named}
     return Notation(known.functions | functions, frozenset(constants - variables), variables)
 
 
 def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statement:
     """Parse each side. One that can't be read becomes an `unread` node, or raises if `strict`."""
-    pieces: list[list[Token]] = [[]]
-    relations: list[Token] = []
-    depth = 0
+    piece: list[Token] = []
+    pieces, relations, depth, modular = [piece], list[Token](), 0, False
     for token in span.tokens:
-        if token.kind == "rel" and depth == 0:
+        kind = token.kind
+        if kind == "rel" and depth == 0:
             relations.append(token)
-            pieces.append([])
-        else:
-            depth += (token.kind == "open") - (token.kind == "close")
-            pieces[-1].append(token)
+            pieces.append(piece := [])
+            continue
+        piece.append(token)
+        if kind == "open":
+            depth += 1
+        elif kind == "close":
+            depth -= 1
+        elif token.text in ("mod", "pmod"):
+            modular = True
     start, end = span.tokens[0].start, span.tokens[-1].end
-    congruent = any(relation.text == "≡" for relation in relations)
+    marks = tuple([relation.text for relation in relations])
     sides, moduli = [], set()
     for index, piece in enumerate(pieces):
-        at = piece[0].start if piece else relations[index - 1].end if index else start
         try:
-            cut = _modulus_at(piece, congruent) if index else None
+            cut = _modulus_at(piece, "≡" in marks) if index and modular else None
             if cut is not None:
                 inner = piece[cut + 2 : -1] if piece[cut].text == "(" else piece[cut + 1 :]
                 moduli.add(parse(inner, notation).bare)
@@ -102,14 +99,15 @@ def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statem
         except Unreadable:
             if strict:
                 raise
+            at = piece[0].start if piece else relations[index - 1].end if index else start
             sides.append(Node("unread", (), "", at, piece[-1].end if piece else at))
     if len(sides) > 1 and sides[0].bare.op == "constant" and not _is_its_value(sides[1]):
         sides[0] = Node("symbol", (), sides[0].bare.name, sides[0].start, sides[0].end)
-    if len(sides) == 2 and _is_pi_applied(*sides):
+    if len(sides) == 2 and "constant" in sides[0].ops and _is_pi_applied(*sides):
         call = sides[0]
         sides[0] = Node("apply", call.args[1].args, "π", call.start, call.end)
     modulus = moduli.pop() if len(moduli) == 1 else Node("unread") if moduli else None
-    return Statement(tuple(sides), tuple(r.text for r in relations), start, end, modulus)
+    return Statement(tuple(sides), marks, start, end, modulus)
 
 
 def _ends_with_note(piece: list[Token]) -> bool:

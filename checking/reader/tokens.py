@@ -3,7 +3,9 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from thinkpause.checking import limits
 from thinkpause.checking.reader import symbols, words
@@ -16,27 +18,31 @@ NUMBER = (
 )
 _GLUED = [name + letter for name in ("sin", "cos", "tan") for letter in "xyzABC"]
 _NOT_WORDS = frozenset({*symbols.FUNCTIONS, *symbols.STATISTICS, *_GLUED, "infinity"})
-_TOKEN = re.compile(
-    rf"""[^\S\n]*(?:
-      (?P<word>[A-Za-z][a-z]{{3,}}+(?!['A-Z]))
-    | (?P<sign>[+(){{}}^_,]|/(?!/)|=(?![=>])|-(?!>))
-    | (?P<letters>[A-Za-z]+(?:'(?:s|t|re|ll|ve|d|m)\b|(?<=[a-z]{{2}}s)'(?=\ ))?)
-    | (?P<repeating>[0-9]*\.[0-9]*\\(?:overline|bar|dot)\ ?(?:\{{[0-9]{{1,50}}\}}|[0-9]))
-    | (?P<number>(?:{NUMBER})(?:[eE][-+]?[0-9]{{1,3}}(?![\w.]))?)
-    | (?P<text>\\(?:text(?:bf|it|rm|normal)?|math(?:rm|it|sf)|mbox|operatorname)\ ?\{{[^{{}}]*\}})
-    | (?P<environment>\\(?:begin|end)\{{[A-Za-z]+\*?\}}(?:\{{[lcr|@ ]+\}})?)
-    | (?P<label>\\(?:tag|label|hspace|vspace|phantom)\*?\{{[^{{}}]*\}})
-    | (?P<note><<[^<>\n]{{1,300}}>>)
-    | (?P<tag></?su[pb]>)
-    | (?P<stars>\*\*+)
-    | (?P<dots>\.\.\.+|…+|·{{3,}})
-    | (?P<han>[\u4e00-\u9fff]+)
-    | (?P<raised>[{"".join(symbols.SUPERSCRIPTS)}]+|[{"".join(symbols.SUBSCRIPTS)}]+)
-    | (?P<line>\n)
-    | (?P<mark>\\(?:left|right)\.|\\[A-Za-z]+|\\[\s\S]|//|<=|>=|==|=>|->|(?<=\ )!=|\S)
-    )""",
-    re.VERBOSE,
-)
+_SHAPES = {
+    "letters": r"[A-Za-z][A-Za-z]*+(?:'(?:s|t|re|ll|ve|d|m)\b|'(?<=[a-z]{2}s')(?= )|)",
+    "sign": r"[+(){}^_,]|/(?!/)|=(?![=>])|-(?!>)",
+    "digits": r"[0-9][0-9]*+(?![.,eE{\\])",
+    "text": r"\\(?:text(?:bf|it|rm|normal)?|math(?:rm|it|sf)|mbox|operatorname) ?\{[^{}]*\}",
+    "environment": r"\\(?:begin|end)\{[A-Za-z]+\*?\}(?:\{[lcr|@ ]+\})?",
+    "label": r"\\(?:tag|label|hspace|vspace|phantom)\*?\{[^{}]*\}",
+    "command": r"\\(?:left\.|right\.|[A-Za-z]+|[\s\S])",
+    "line": r"\n",
+    "note": r"<<[^<>\n]{1,300}>>",
+    "tag": r"</?su[pb]>",
+    "stars": r"\*\*+",
+    "dots": r"\.\.\.+|…+|·{3,}",
+    "repeating": r"[0-9]*\.[0-9]*\\(?:overline|bar|dot) ?(?:\{[0-9]{1,50}\}|[0-9])",
+    "number": rf"(?:{NUMBER})(?:[eE][-+]?[0-9]{{1,3}}(?![\w.]))?",
+    "han": r"[\u4e00-\u9fff]+",
+    "raised": f"[{''.join(symbols.SUPERSCRIPTS)}]+|[{''.join(symbols.SUBSCRIPTS)}]+",
+    "mark": r"//|<=|>=|==|=>|->|(?<= )!=|\S",
+}
+"""The first that fits is taken. `sign` and `digits` are short cuts for the commonest tokens."""
+_SHAPE = re.compile("|".join(f"(?P<{name}>{shape})" for name, shape in _SHAPES.items()))
+_PIECES = re.compile(rf"([^\S\n]*+)({'|'.join(_SHAPES.values())}|\Z)(?:(?<=[\n.])(?s:.*)|)")
+"""A gap and a token. A search for all of them ends with the line or the sentence."""
+_VARYING = frozenset({"%", r"\%", "~", "，", "、"})
+"""Marks whose token depends on where they stand, as do those that end a line or a sentence."""
 _MARKER = re.compile(
     r"[ \t]*(?:[-*•+>#]{1,6}[ \t]+|\*\*){0,3}"
     r"(?:(?:[Ss]tep|[Pp]art|[Ll]ine|步骤|第) ?\d+ ?步?(?:[:：.)]| ?[-—] )"
@@ -78,7 +84,7 @@ def number_of(literal: str) -> Exact:
     """The value of digits that match `NUMBER`."""
     if literal.isdigit():
         return int(literal)
-    value = Fraction(_SEPARATORS.sub("", literal))
+    value = Fraction(*Decimal(_SEPARATORS.sub("", literal)).as_integer_ratio())
     return value.numerator if value.denominator == 1 else value
 
 
@@ -99,8 +105,36 @@ def tokenize(text: str, *, typeset: bool = False, whole: bool = False) -> list[T
             lexer.scan(start, end, True)
             lexer.tokens.append(Token("soft", mode, end, end))
     for token in lexer.tokens if lexer.dashes else ():
-        token.dashed = token.start in lexer.dashes and not token.typeset
+        if token.start in lexer.dashes:
+            token.dashed = not token.typeset
     return lexer.tokens
+
+
+def _read(written: str, typeset: bool, quoted: bool) -> tuple[str, str, str, Exact]:
+    """A token's shape, kind, text and number. It has no kind yet if its neighbours decide that."""
+    match = _SHAPE.match(f"{written} ")
+    shape = (match and match.lastgroup) or "mark"
+    if shape in ("digits", "number"):
+        fits = len(written) <= limits.DIGITS
+        return (
+            (shape, "number", written, number_of(written)) if fits else (shape, "junk", written, 0)
+        )
+    if shape == "letters":
+        if len(written) == 1 and not quoted:
+            return shape, "symbol", written, 0
+        short = written.lower() in words.SHORT_WORDS and written[1:].islower()
+        is_word = (short or len(written) > 3) and written[1:].islower() and not typeset
+        return shape, "word" if is_word and written not in _NOT_WORDS else "", written, 0
+    if shape in ("sign", "command", "mark"):
+        kind, meant = symbols.MARKS.get(written, ("", ""))
+        if kind in ("", "soft", "stop") or written in _VARYING:
+            return "mark", "", written, 0
+        return shape, kind, meant, 0
+    return shape, "", written, 0
+
+
+_read_once = lru_cache(maxsize=8192)(_read)
+_LONGEST_KEPT = 32
 
 
 class _Lexer:
@@ -132,40 +166,32 @@ class _Lexer:
         text, add = self.text, self.tokens.append
         if position == 0 and not typeset:
             position = self._after_plain_prose(self._after_marker(0, end), end)
-        next_token = _TOKEN.match
-        while match := next_token(text, position, end):
-            group = match.lastgroup or ""
-            start, stop = match.span(group)
-            token = Token(group, text[start:stop], start, stop, start > position, typeset)
-            if start - position > 2 and not typeset:
-                # A wide gap is what is left of a line break.
-                add(Token("soft", "line", position, start))
-            position = stop
-            if group == "word" and not typeset and token.text not in _NOT_WORDS:
-                add(token)
-            elif group in ("word", "letters"):
-                self._letters(token, quoted)
-            elif group == "sign":
-                token.kind = symbols.MARKS[token.text][0]
-                add(token)
-            elif group == "mark":
-                self._mark(token)
-                if token.kind == "stop" and not typeset:
-                    position = self._after_plain_prose(position, end)
-            elif group == "number":
-                if stop - start > limits.DIGITS:
-                    token.kind = "junk"
-                else:
-                    token.number = number_of(token.text)
-                add(token)
-            elif group == "line":
-                if not self.matrices:
-                    token.kind, token.text = "soft", "line"
+        skipped = position
+        while (position := max(position, skipped)) < end:
+            for gap, written in _PIECES.findall(text, position, end):
+                start = position + len(gap)
+                position = start + len(written)
+                if start < skipped or not written:
+                    continue
+                if len(gap) > 2 and not typeset:
+                    # A wide gap is what is left of a line break.
+                    add(Token("soft", "line", start - len(gap), start))
+                read = _read_once if position - start < _LONGEST_KEPT else _read
+                shape, kind, meant, number = read(written, typeset, quoted)
+                token = Token(kind, meant, start, position, gap != "", typeset, number)
+                if kind:
                     add(token)
-                if not typeset:
-                    position = self._after_marker(position, end)
-            else:
-                getattr(self, f"_{group}")(token)
+                elif shape == "letters":
+                    self._letters(token, quoted)
+                elif shape == "line":
+                    if not self.matrices:
+                        self._emit(token, "soft", "line")
+                    if not typeset:
+                        skipped = self._after_marker(position, end)
+                else:
+                    getattr(self, f"_{shape}")(token)
+                    if token.kind == "stop" and shape == "mark" and not typeset:
+                        skipped = self._after_plain_prose(position, end)
 
     def _emit(self, token: Token, kind: str, text: str | None = None) -> None:
         token.kind = kind
@@ -199,8 +225,6 @@ class _Lexer:
 
     def _letters(self, token: Token, quoted: bool) -> None:
         run = token.text
-        if len(run) == 1 and not quoted:
-            return self._emit(token, "symbol")
         called = self.text.startswith(("(", "[", r"\left"), token.end)
         name = symbols.FUNCTIONS.get(run)
         if name and (called or self._is_function(token, name, quoted)):
@@ -323,7 +347,7 @@ class _Lexer:
         self._emit(token, "soft", "quad")
 
     def _note(self, token: Token) -> None:
-        self.tokens.append(token)
+        self._emit(token, "note")
 
     def _stars(self, token: Token) -> None:
         """`**` is a power between two operands, and else Markdown."""

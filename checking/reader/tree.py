@@ -1,7 +1,9 @@
 """Expression trees that remember where in the text they came from."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from fractions import Fraction
+from operator import is_not
+from types import EllipsisType
 from typing import Any
 
 from thinkpause.checking import limits
@@ -14,6 +16,8 @@ UNKNOWN = "?"
 BINDERS = frozenset({"sum", "product", "integral", "limit", "between", "at"})
 ATOMS = frozenset({"symbol", "apply", "index"})
 WRAPPERS = frozenset({"group", "unit"})
+_SPECIAL = BINDERS | ATOMS | WRAPPERS | {"derivative", "unread", "dots"}
+_VARYING = ATOMS | {"derivative"}
 _NONE: frozenset[str] = frozenset()
 _ALONE: dict[str, frozenset[str]] = {}
 
@@ -27,19 +31,22 @@ class Node:
 
     `name` holds a symbol's or function's name, a unit, a bound variable or a number as written.
     `free` names what the value depends on; `f(2)` and `a_n` count as names of their own.
+    `key` is the name of a tree that is a single unknown, such as `x`, `a_1` or `Var(X)`.
     `ops` are the operations anywhere in the tree.
     `function` is the tree as a closure, once it has been compiled.
     `value` is that of a tree without unknowns, once it has been worked out.
     `others` are further plausible readings of the same text.
+    `memo` is room for whatever else is costly to work out about it.
     """
 
     __slots__ = (
-        "_memo",
         "args",
         "depth",
         "end",
         "free",
         "function",
+        "key",
+        "memo",
         "name",
         "number",
         "op",
@@ -58,25 +65,32 @@ class Node:
         end: int = 0,
         number: Exact = 0,
     ) -> None:
-        self.op, self.args, self.name, self.number = op, args, name, number
-        self.start, self.end = start, end
+        self.op, self.args, self.name = op, args, name
+        self.start, self.end, self.number = start, end, number
         self.function: Callable[[Any], Any] | None = None
-        self.value: Any = ...
+        self.value: Exact | float | complex | EllipsisType | None = ...
         self.others: tuple[Node, ...] = ()
+        self.memo: dict[object, Any] = {}
+        self.key: str | None = None
         free, depth, ops = _NONE, 0, _ALONE.get(op) or _ALONE.setdefault(op, frozenset((op,)))
         for arg in args:
             if not arg.ops <= ops:
-                ops = ops | arg.ops
+                ops = arg.ops if ops <= arg.ops else ops | arg.ops
             if arg.free:
-                free = free | arg.free if free else arg.free
+                free = arg.free if free <= arg.free else free | arg.free
             if arg.depth > depth:
                 depth = arg.depth
+                if depth > 2 * limits.NESTING:
+                    raise Unreadable(f"nested more than {limits.NESTING} deep")
         self.ops: frozenset[str] = ops
         self.depth: int = depth + 1
-        if depth > 2 * limits.NESTING:
-            raise Unreadable(f"nested more than {limits.NESTING} deep")
-        if op in ATOMS:
-            free = frozenset((str(self) if args else name,))
+        if op not in _SPECIAL:
+            pass
+        elif op in ATOMS:
+            self.key = show(self) if args else name
+            free = frozenset((self.key,))
+        elif op in WRAPPERS:
+            self.key = args[0].key
         elif op in BINDERS and len(args) > 1:
             free = (args[0].free - {name}).union(*(arg.free for arg in args[1:]))
         elif op in ("derivative", "integral"):
@@ -85,22 +99,17 @@ class Node:
             free = frozenset((UNKNOWN,))
         self.free: frozenset[str] = free
 
-    @property
-    def memo(self) -> dict[object, Any]:
-        """Room for what is costly to work out about this tree."""
-        try:
-            return self._memo
-        except AttributeError:
-            self._memo: dict[object, Any] = {}
-            return self._memo
-
     def _identity(self) -> tuple[object, ...]:
         if self.op == "number":
             return (self.op, self.number)
         return (self.op, "" if self.op in ("mul", "div") else self.name, self.args)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self._identity() == other._identity()
+        return (
+            isinstance(other, Node)
+            and (self.op, self.depth) == (other.op, other.depth)
+            and self._identity() == other._identity()
+        )
 
     def __hash__(self) -> int:
         return hash(self._identity())
@@ -122,11 +131,9 @@ class Node:
             node = node.args[0]
         return node
 
-    @property
-    def key(self) -> str | None:
-        """The name of a tree that is a single unknown, such as `x`, `a_1` or `Var(X)`."""
-        node = self.bare
-        return next(iter(node.free)) if node.op in ATOMS else None
+    def with_changed(self, args: list["Node"]) -> "Node":
+        """As `with_args`, but this very node if no operand has changed."""
+        return self.with_args(*args) if any(map(is_not, args, self.args)) else self
 
     def walk(self) -> Iterator["Node"]:
         """This node and all below it, left to right."""
@@ -134,7 +141,8 @@ class Node:
         while stack:
             node = stack.pop()
             yield node
-            stack.extend(reversed(node.args))
+            if node.args:
+                stack += node.args[::-1]
 
     def has(self, *ops: str) -> bool:
         return not self.ops.isdisjoint(ops)
@@ -154,12 +162,17 @@ def difference(left: Node, right: Node) -> Node:
     return Node("add", (left, Node("neg", (right,))))
 
 
+def free_in(trees: Iterable[Node]) -> frozenset[str]:
+    free = _NONE
+    for tree in trees:
+        free = free | tree.free if free else tree.free
+    return free
+
+
 def rewrite(node: Node, change: Callable[[Node], Node]) -> Node:
     """Apply `change` to every node, leaves first."""
     if node.args:
-        args = tuple(rewrite(arg, change) for arg in node.args)
-        if any(new is not old for new, old in zip(args, node.args, strict=True)):
-            node = node.with_args(*args)
+        node = node.with_changed([rewrite(arg, change) for arg in node.args])
     return change(node)
 
 
@@ -167,15 +180,14 @@ def replace(node: Node, old: Node, new: Node) -> Node:
     """Swap one particular node, found by identity."""
     if node is old:
         return new
-    args = tuple(replace(arg, old, new) for arg in node.args)
-    return (
-        node if all(a is b for a, b in zip(args, node.args, strict=True)) else node.with_args(*args)
-    )
+    if node.depth <= old.depth:
+        return node
+    return node.with_changed([replace(arg, old, new) for arg in node.args])
 
 
 def substitute(node: Node, values: Mapping[str, Node]) -> Node:
     """Put trees in the place of free names, all at once."""
-    if node.op in ATOMS and (found := values.get(next(iter(node.free)))) is not None:
+    if node.op in ATOMS and (found := values.get(node.key or "")) is not None:
         return found
     if not node.args:
         return node
@@ -186,7 +198,9 @@ def substitute(node: Node, values: Mapping[str, Node]) -> Node:
     if node.op == "derivative" and node.name in values:
         inner = {name: value for name, value in values.items() if name != node.name}
         return Node("at", (substitute(node, inner), values[node.name]), node.name)
-    return node.with_args(*(substitute(arg, values) for arg in node.args))
+    return node.with_args(
+        *[arg if arg.ops.isdisjoint(_VARYING) else substitute(arg, values) for arg in node.args]
+    )
 
 
 def is_figure(node: Node) -> bool:
@@ -213,12 +227,18 @@ def terms(node: Node) -> tuple[Node, ...]:
 def numbers_in(node: Node) -> list[Node]:
     if node.op == "number":
         return [node]
-    return [part for arg in node.args if "number" in arg.ops for part in numbers_in(arg)]
+    found = []
+    for arg in node.args:
+        if arg.op == "number":
+            found.append(arg)
+        elif "number" in arg.ops:
+            found += numbers_in(arg)
+    return found
 
 
 def branches(tree: Node) -> list[Node]:
     """The two trees that `±` stands for, or else the tree itself."""
-    if not tree.has("either"):
+    if "either" not in tree.ops:
         return [tree]
 
     def choose(minus: str) -> Node:

@@ -16,6 +16,7 @@ from thinkpause.checking.maths import units
 from thinkpause.checking.maths.to_sympy import to_sympy
 from thinkpause.checking.reader import words
 from thinkpause.checking.reader.tree import branches
+from thinkpause.checking.sieve import Sieved
 from thinkpause.errors import InputError
 
 TABLE = {formula.name: formula for formula in load_formulas().formulas}
@@ -286,7 +287,7 @@ def test_every_cue_is_defined_and_used():
         path.read_text("utf-8") for path in Path(checking.__file__).parent.rglob("*.py")
     )
     used = set(re.findall(r"cues\.([A-Z_]+)", source))
-    assert all(isinstance(getattr(cues, name), re.Pattern) for name in used)
+    assert all(isinstance(getattr(cues, name), re.Pattern | Sieved) for name in used)
     assert [
         name for name in cues.word_lists() if name not in used and f'"{name}"' not in source
     ] == []
