@@ -68,9 +68,12 @@ def check(
     texts = _texts(steps)
     checker = Checker(problem, background, checks=checks, formulas=formulas)
     reports = [checker.add(text, final=at == len(texts)) for at, text in enumerate(texts, 1)]
-    findings = tuple(
-        checker._without_second_thoughts(f for report in reports for f in report.findings)
-    )
+    return summed([checker._revised(report) for report in reports])
+
+
+def summed(reports: Sequence[StepReport]) -> CheckResult:
+    """The verdict on a solution or a conversation, from the reports on its steps or messages."""
+    findings = tuple(finding for report in reports for finding in report.findings)
     first_error = next((f.step for f in findings if f.severity == "error"), None)
     checked = sum(report.checked for report in reports)
     return CheckResult(
@@ -122,14 +125,11 @@ class _Tally:
     signals: set[Signal] = field(default_factory=set)
     notes: list[str] = field(default_factory=list)
     checked: int = 0
+    errors: int = 0
     unjudged: list[Unjudged] = field(default_factory=list)
 
     def leave(self, step: int, text: str, reason: Reason) -> None:
         self.unjudged.append(Unjudged(step=step, claim=text[:_LONGEST_QUOTE], reason=reason))
-
-    @property
-    def errors(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "error"]
 
 
 class Checker:
@@ -181,7 +181,7 @@ class Checker:
     ) -> StepReport:
         """Check one more step. If a check raises, so does this, and the step is not added."""
         ledger, mark = self._ledger, self._ledger.journal.mark()
-        chinese = bool(cues.CHINESE.search(step)) or (
+        chinese = bool(not step.isascii() and cues.CHINESE.search(step)) or (
             ledger.chinese and not cues.ENGLISH.search(step)
         )
         whole = Step(len(self), step, final, action, observation, chinese)
@@ -212,7 +212,7 @@ class Checker:
 
     def _with_sound_patches(self, tally: _Tally, step: Step, mark: int) -> list[Finding]:
         """Keep a patch only if it mends the step's first error, and the step is then confirmed."""
-        first = next(iter(tally.errors), None)
+        first = next((f for f in tally.findings if f.severity == "error"), None)
         sound = False
         if first is not None and first.patch is not None:
             with self._ledger.journal.back_at(mark):
@@ -233,8 +233,7 @@ class Checker:
             )
             step = Step(step.index, "", False, step.action, step.observation)
         found = ledger.read(step)
-        costly = [claim for claim in found if any(side.has(*_COSTLY) for side in claim.sides)]
-        skipped = {*found[limits.CLAIMS : -1], *costly[limits.SERIES :]}
+        skipped = _past_limits(found) if len(found) > limits.SERIES else set()
         if skipped:
             tally.notes.append(
                 f"Step {step.index} has too many claims: {len(skipped)} were left out"
@@ -244,7 +243,6 @@ class Checker:
                 tally.leave(step.index, context.claim.text, "too_large")
             else:
                 self._take(context, tally)
-        ledger.note_figures("written", set(step.numbers), step.index)
         if tally.errors:
             ledger.journal.append(ledger.refuted_steps, step.index)
         if step.observation is not None:
@@ -254,24 +252,26 @@ class Checker:
     def _take(self, context: Context, tally: _Tally) -> None:
         claim = context.claim
         self._ledger.enter(claim)
-        heard = len(tally.errors) < limits.FINDINGS
+        heard = tally.errors < limits.FINDINGS
         decision = decide(context) if heard else Decision(reason="too_large")
-        faults = [*decision.warnings, *filter(None, [decision.refuted])]
+        faults = [*decision.warnings, decision.refuted] if decision.refuted else decision.warnings
         findings = [finding_for(fault, claim, self._ledger.givens) for fault in faults]
-        holds = decision.holds
-        for outcome in self._users_outcomes(claim) if heard else ():
+        for outcome in self._users_outcomes(claim) if heard and self._extra else ():
             if isinstance(outcome, Finding):
                 findings.append(placed(outcome, claim))
             elif isinstance(outcome, Confirmed):
-                holds = holds if holds == Confirmed(carried=True) else outcome
+                decision.confirm(outcome)
             elif isinstance(outcome, str) and outcome in _SIGNALS:
                 decision.signals.add(outcome)
             else:
                 raise TypeError(
                     f"A check must yield a Finding, Confirmed() or a signal, not {outcome!r}"
                 )
+        holds = decision.holds
         status: Status = "open" if holds is None else "carried" if holds.carried else "confirmed"
-        status = "refuted" if any(finding.severity == "error" for finding in findings) else status
+        for finding in findings:
+            if finding.severity == "error":
+                status, tally.errors = "refuted", tally.errors + 1
         if status == "carried" and not any(finding.carried for finding in tally.findings):
             findings.append(carried(claim))
         tally.findings += findings
@@ -291,6 +291,13 @@ class Checker:
                 result = extra(claim, self._ledger) or ()
                 yield from [result] if isinstance(result, Finding | Confirmed) else result
 
+    def _revised(self, report: StepReport) -> StepReport:
+        """A step's report in the light of the steps after it."""
+        if not report.findings:
+            return report
+        findings = tuple(self._without_second_thoughts(report.findings))
+        return report.model_copy(update={"findings": findings})
+
     def _without_second_thoughts(self, findings: Iterable[Finding]) -> Iterator[Finding]:
         """A slip that the writer takes back, in the steps so far, is only a warning."""
         for finding in findings:
@@ -302,6 +309,11 @@ class Checker:
             later = finding.code == "lost_root" and step is not self._ledger.steps[-1]
             if not (later and has_every_root(self._ledger)):
                 yield withdrawn(finding) if undone else finding
+
+
+def _past_limits(claims: list[Claim]) -> set[Claim]:
+    costly = [claim for claim in claims if any(side.has(*_COSTLY) for side in claim.sides)]
+    return {*claims[limits.CLAIMS : -1], *costly[limits.SERIES :]}
 
 
 def _is_rejected(claim: Claim) -> bool:

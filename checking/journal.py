@@ -1,6 +1,6 @@
 """Append-only collections that can be wound back together, at the cost of what is undone."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
@@ -51,6 +51,9 @@ class History(Generic[K, V]):
 
     def __contains__(self, key: K) -> bool:
         return bool(self._items.get(key))
+
+    def has_any(self, keys: Iterable[K]) -> bool:
+        return any(map(self._items.get, keys))
 
     def latest(self, key: K) -> V | None:
         items = self._items.get(key)

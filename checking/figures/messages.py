@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from thinkpause.checking import limits
-from thinkpause.checking.checker import Check, check
+from thinkpause.checking.checker import Check, check, summed
 from thinkpause.checking.figures.outcome import Traced
 from thinkpause.checking.figures.trace import Trace
 from thinkpause.checking.formulas import FormulaFile
@@ -13,7 +13,7 @@ from thinkpause.checking.reader.reply_text import masked
 from thinkpause.checking.steps import step_spans
 from thinkpause.errors import InputError
 from thinkpause.figures import Figure
-from thinkpause.findings import CheckResult, Finding, Unjudged
+from thinkpause.findings import CheckResult, Finding, StepReport, Unjudged
 from thinkpause.messages import Message, ToolCall, read_messages
 
 _Placed = TypeVar("_Placed", Finding, Figure)
@@ -37,26 +37,12 @@ def check_messages(
     read, checks, formulas = read_messages(messages), tuple(checks), tuple(formulas)
     if not 0 <= start <= len(read):
         raise InputError(f"Can't start at message {start} of {len(read)}")
-    results = [
+    reports = [
         _joined(_working(read, message, checks, formulas), traced)
         for message, traced in trace_messages(read)
         if message.index >= start
     ]
-    findings = tuple(finding for result in results for finding in result.findings)
-    first_error = next((f.step for f in findings if f.severity == "error"), None)
-    checked = sum(result.claims_checked for result in results)
-    return CheckResult(
-        verdict="fail" if first_error is not None else "pass" if checked else "unchecked",
-        first_error=first_error,
-        findings=findings,
-        steps=len(results),
-        steps_checked=sum(result.claims_checked > 0 for result in results),
-        claims_checked=checked,
-        claims_unchecked=sum(result.claims_unchecked for result in results),
-        notes=tuple(note for result in results for note in result.notes),
-        unjudged=tuple(claim for result in results for claim in result.unjudged),
-        figures=tuple(figure for result in results for figure in result.figures),
-    )
+    return summed(reports)
 
 
 def trace_messages(messages: Sequence[Message]) -> Iterator[tuple[Message, Traced | None]]:
@@ -92,7 +78,7 @@ def trace_messages(messages: Sequence[Message]) -> Iterator[tuple[Message, Trace
             yield message, Traced.joined([said, *asked])
 
 
-def _joined(working: CheckResult, traced: Traced | None) -> CheckResult:
+def _joined(working: StepReport, traced: Traced | None) -> StepReport:
     """The checker's result on a reply, with the trace's. A slip that both find is given once."""
     if traced is None:
         return working
@@ -116,8 +102,8 @@ def _joined(working: CheckResult, traced: Traced | None) -> CheckResult:
         update={
             "findings": tuple(sorted(findings, key=lambda finding: finding.span)),
             "figures": figures,
-            "claims_checked": working.claims_checked + traced.checked,
-            "claims_unchecked": working.claims_unchecked + len(left) + traced.unread,
+            "checked": working.checked + traced.checked,
+            "unchecked": working.unchecked + len(left) + traced.unread,
             "notes": (*working.notes, *[past] * bool(traced.unread)),
             "unjudged": (*working.unjudged, *left),
         }
@@ -139,10 +125,10 @@ def _working(
     reply: Message,
     checks: Sequence[Check],
     formulas: Sequence[FormulaFile],
-) -> CheckResult:
+) -> StepReport:
     """The symbolic checks on one reply, placed in that message."""
     if not checks and not _MATHS.search(reply.text):
-        return CheckResult(verdict="unchecked")
+        return StepReport()
     question, background = _setting(read[: reply.index])
     text = masked(reply.text)
     spans = step_spans(text)
@@ -158,10 +144,11 @@ def _working(
         span = tuple(spans[part.step][0] + at for at in part.span)
         return part.model_copy(update={"step": reply.index, "span": span, **changes})
 
-    return result.model_copy(
-        update={
-            "findings": tuple(placed(finding, patch=None) for finding in result.findings),
-            "figures": tuple(map(placed, result.figures)),
-            "unjudged": tuple(u.model_copy(update={"step": reply.index}) for u in result.unjudged),
-        }
+    return StepReport(
+        findings=tuple(placed(finding, patch=None) for finding in result.findings),
+        checked=result.claims_checked,
+        unchecked=result.claims_unchecked,
+        notes=result.notes,
+        unjudged=tuple(u.model_copy(update={"step": reply.index}) for u in result.unjudged),
+        figures=tuple(map(placed, result.figures)),
     )

@@ -17,6 +17,8 @@ class Traced(NamedTuple):
 
     @classmethod
     def joined(cls, parts: Sequence["Traced"]) -> "Traced":
+        if not parts:
+            return cls([], [])
         return cls(
             [figure for part in parts for figure in part.figures],
             [finding for part in parts for finding in part.findings],

@@ -60,7 +60,7 @@ class SolutionTrace:
         """Trace one more step."""
         index, traced = len(self._steps), []
         reporting = bool(self._reading or self._looked_up or (final and self._observed))
-        is_table = bool(_ROW.search(text))
+        is_table = "|" in text and bool(_ROW.search(text))
         if reporting or is_table or self._restates(text):
             self._catch_up()
             above = self._rows_above() if is_table else ""

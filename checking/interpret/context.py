@@ -19,7 +19,7 @@ class Context(Prose):
         return Context(Claim(self.claim.step, "text", start, end), self.known)
 
     def allowance(self, relation: str = "=") -> Allowance:
-        rough = relation == "≈" or bool(cues.ROUGHLY.search(self.near))
+        rough = relation == "≈" or bool(self.finds(cues.ROUGHLY, "near"))
         return Allowance(rough, self.rounds, lambda n: self.known.has_figure(n, "rounded"))
 
     @lazy

@@ -1,24 +1,25 @@
 """The standing facts: the earlier equations and inequalities that bear on a claim."""
 
 from collections.abc import Iterator
-from itertools import islice
-from typing import NamedTuple
+from dataclasses import dataclass
+from itertools import islice, product
 
 from thinkpause.checking.interpret.context import Context
 from thinkpause.checking.interpret.ledger import Binding, Ledger, Line, Relation
 from thinkpause.checking.interpret.meanings import applied, values_of
 from thinkpause.checking.interpret.prose import prose_of
-from thinkpause.checking.maths.readings import plain_angles, readings
+from thinkpause.checking.maths.readings import has_one_reading, plain_angles, readings
 from thinkpause.checking.maths.sampling import identical, proportional
 from thinkpause.checking.maths.shapes import is_plain, is_scalar
-from thinkpause.checking.reader.tree import Node, branches, difference
+from thinkpause.checking.reader.tree import Node, branches, difference, free_in
 
 _RECENT = 8
 _MOST_PREMISES = 12
 _MOST_FORMS = 10
 
 
-class Premise(NamedTuple):
+@dataclass(slots=True)
+class Premise:
     relation: Relation
     zero: Node
     """Left side minus right side."""
@@ -35,12 +36,15 @@ class Premise(NamedTuple):
 
 def is_algebra(known: Ledger, *sides: Node) -> bool:
     """Whether the rules of ordinary algebra apply. They don't to capitals that may be matrices."""
-    capitals = any(name[0].isupper() for side in sides for name in side.free)
-    powers = (
-        node for side in sides if "T" in side.free for node in side.walk() if node.op == "pow"
-    )
-    transposed = any(node.args[1].key == "T" for node in powers)
-    return is_scalar(*sides) and not transposed and not (capitals and known.has_trait("matrices"))
+    names = free_in(sides)
+    capitals = [name for name in names if name[0].isupper()]
+    if "T" in names and any(map(_is_transposed, sides)):
+        return False
+    return is_scalar(*sides) and not (capitals and known.has_trait("matrices"))
+
+
+def _is_transposed(side: Node) -> bool:
+    return "T" in side.free and any(n.op == "pow" and n.args[1].key == "T" for n in side.walk())
 
 
 def _difference(left: Node, right: Node) -> Node:
@@ -54,24 +58,32 @@ def _difference(left: Node, right: Node) -> Node:
 def zero_forms(left: Node, right: Node, known: Ledger) -> list[Node]:
     """`left - right` under each reading and each choice of ±, the usual one first."""
     pairs = [(plain_angles(left), plain_angles(right))]
-    lefts, rights = (list(islice(readings(side), 4)) for side in (left, right))
-    if len(lefts) + len(rights) > 2:
-        pairs += [(a, b) for a in lefts for b in rights]
+    if not (has_one_reading(left) and has_one_reading(right)):
+        lefts, rights = list(islice(readings(left), 4)), list(islice(readings(right), 4))
+        pairs += product(lefts, rights) if len(lefts) + len(rights) > 2 else ()
     forms = [form for a, b in pairs for form in branches(applied(_difference(a, b), known))]
     return forms if len(forms) == 1 else list(dict.fromkeys(forms))[:_MOST_FORMS]
 
 
 def relations(names: frozenset[str], known: Ledger, *, linked: bool = False) -> list[Relation]:
     """Recent relations in any of the names, newest first; if `linked`, also those tied to them."""
-    found: dict[int, Relation] = {}
-    for _ in range(2 if linked else 1):
-        for name in names:
-            history = known.relations[name]
-            given = (relation for relation in history[:4] if relation.line.status == "given")
-            found |= {r.serial: r for r in (*history[-_RECENT:], *given)}
+    found = _recent(names, known)
+    if linked:
         tied = (relation.free for relation in found.values() if relation.mark in "=≈")
-        names = names.union(*tied) - names if linked else names
+        found |= _recent(names.union(*tied) - names, known)
     return [found[serial] for serial in sorted(found, reverse=True)]
+
+
+def _recent(names: frozenset[str], known: Ledger) -> dict[int, Relation]:
+    """The latest few of each name, and the problem's, by their serial numbers."""
+    found = {}
+    for name in names:
+        history = known.relations[name]
+        if len(history) > _RECENT:
+            history = [*(r for r in history[:4] if r.line.status == "given"), *history[-_RECENT:]]
+        for relation in history:
+            found[relation.serial] = relation
+    return found
 
 
 def premises(names: frozenset[str], known: Ledger, *, linked: bool = False) -> Iterator[Premise]:
@@ -93,8 +105,8 @@ def _zeros(relation: Relation, known: Ledger) -> list[Node]:
                 n.name == "log" and len(n.args) == 1 for n in whole.walk()
             ):
                 forms += [reading for reading in readings(whole) if reading is not whole][:1]
-            forms += [difference(a, right) for a in left.others[:1]]
-            forms += [difference(left, b) for b in right.others[:1]]
+            forms += [difference(left.others[0], right)] if left.others else []
+            forms += [difference(left, right.others[0])] if right.others else []
             relation.zeros = [form for form in forms if form.free]
     return relation.zeros
 

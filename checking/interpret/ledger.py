@@ -25,7 +25,7 @@ from thinkpause.checking.reader.statements import notation_of
 from thinkpause.checking.reader.tree import UNKNOWN, Exact, Node, is_figure, is_literal, numbers_in
 
 Status = Literal["given", "confirmed", "refuted", "carried", "open"]
-Origin = Literal["given", "observed", "derived", "rounded", "refuted", "written", "operand"]
+Origin = Literal["given", "observed", "derived", "rounded", "refuted"]
 _FIGURE = re.compile(
     r"(?s)\[asy\].*?(?:\[/asy\]|$)|\\begin\{tikzpicture\}.*?(?:\\end\{tikzpicture\}|$)"
 )
@@ -43,7 +43,7 @@ _TRAITS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Line:
     """A claim as it was judged."""
 
@@ -79,7 +79,7 @@ class Relation:
         return f"{quote(self.left)} {self.mark} {quote(self.right)}"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Binding:
     """A name and what it was set to. `value` is None if that has unknowns of its own."""
 
@@ -113,8 +113,8 @@ class Ledger:
         self.functions: History[str, Relation] = History(self.journal)
         self.relations: History[str, Relation] = History(self.journal)
         """Equations and inequalities, under each unknown in them."""
-        self.origins: History[tuple[Origin, Exact], int] = History(self.journal)
-        """The steps in which each figure came up in each way. The problem is step -1."""
+        self.origins: History[Exact, Origin] = History(self.journal)
+        """The ways in which each figure has come up."""
         self.observed: list[Step] = []
         """The steps that a tool answered."""
         self.results: list[Exact] = []
@@ -124,7 +124,7 @@ class Ledger:
         self._scopes: list[None] = []
         claims = [Prose(claim).claim for claim in self.read(self.problem)]
         self.givens = {*self.problem.numbers, *(value for *_, value in spelled(problem))}
-        self.note_figures("given", self.givens | figures(self.background.text), -1)
+        self._note_figures("given", self.givens | figures(self.background.text))
         self.given_claims = claims[:-1]
         for claim in self.given_claims:
             self.record(claim, "given")
@@ -152,16 +152,26 @@ class Ledger:
         return binding.value if binding else None
 
     def has_figure(self, value: Exact, *origins: Origin) -> bool:
-        return any((origin, size_of(value)) in self.origins for origin in origins)
+        return not set(origins).isdisjoint(self.origins[size_of(value)])
 
-    def is_used(self, value: Exact) -> bool:
-        """Whether a figure has been an operand of a calculation."""
-        return ("operand", value) in self.origins
+    def is_written(self, value: Exact) -> bool:
+        """Whether a figure stands anywhere in a step before the current one."""
+        return any(size_of(value) in step.numbers for step in self.steps[:-1])
+
+    def operands(self) -> set[Exact]:
+        """The figures that have been calculated with, in a step or by a tool."""
+        found: set[Exact] = {n for step in self.observed for n in figures(step.action or "")}
+        for line in self.lines:
+            if line.status != "given" and line.claim.relations and line.claim.kind != "fact":
+                sides = line.claim.sides
+                worked = sides[:-1] if is_literal(sides[-1]) else sides
+                found.update(part.number for side in worked for part in numbers_in(side))
+        return found
 
     def is_tainted(self, figure: Node) -> bool:
         """Whether a figure's only source is a refuted claim."""
-        sound = self.has_figure(figure.number, "given", "derived", "observed")
-        return not sound and self.has_figure(figure.number, "refuted")
+        origins = self.origins[size_of(figure.number)]
+        return "refuted" in origins and set(origins) <= {"refuted", "rounded"}
 
     def has_trait(self, trait: str) -> bool:
         """Whether the problem or any step so far shows it. Each is searched once, on need."""
@@ -177,7 +187,7 @@ class Ledger:
     def read(self, step: Step) -> list[Claim]:
         """Start a step: take in its notation and find its claims."""
         notation = notation_of(step.text, self.notation)
-        if notation != self.notation:
+        if notation is not self.notation:
             self.journal.append(self._notations, notation)
         if step.index >= 0:
             self.journal.append(self.steps, step)
@@ -185,10 +195,7 @@ class Ledger:
 
     def enter(self, claim: Claim) -> None:
         """Move to a claim that is about to be judged."""
-        prose = (
-            claim.step.lowered[claim.lead_start :] if claim.kind == "text" else prose_of(claim).lead
-        )
-        if cues.NEW_SCOPE.search(prose):
+        if prose_of(claim).finds(cues.NEW_SCOPE, "rest" if claim.kind == "text" else "lead"):
             self.journal.append(self._scopes, None)
 
     def record(self, claim: Claim, status: Status) -> None:
@@ -211,24 +218,18 @@ class Ledger:
 
     def observe(self, step: Step) -> None:
         self.journal.append(self.observed, step)
-        self.note_figures("observed", figures(step.observation or ""), step.index)
-        self.note_figures("operand", figures(step.action or ""), step.index)
+        self._note_figures("observed", figures(step.observation or ""))
 
-    def note_figures(self, origin: Origin, values: Iterable[Exact], step: int) -> None:
-        for value in values:
-            self.origins.add((origin, size_of(value)), step)
+    def _note_figures(self, origin: Origin, values: Iterable[Exact]) -> None:
+        for size in map(size_of, values):
+            if origin not in self.origins[size]:
+                self.origins.add(size, origin)
             if origin in ("observed", "derived"):
-                self.journal.append(self.results, size_of(value))
+                self.journal.append(self.results, size)
 
     def _note_figures_of(self, line: Line) -> None:
-        claim, step = line.claim, line.claim.step.index
-        last = claim.sides[-1]
-        operands = claim.sides[:-1] if is_literal(last) else claim.sides
-        self.note_figures(
-            "operand", {n.number for side in operands for n in numbers_in(side)}, step
-        )
-        worked = any(side.key is None and not is_figure(side) for side in claim.sides)
-        if not (worked or line.status != "open"):
+        claim = line.claim
+        if line.status == "open" and all(side.key or is_figure(side) for side in claim.sides):
             return
         for left, relation, right in claim.links:
             value = None if right.free else exact_value(right)
@@ -236,13 +237,13 @@ class Ledger:
                 continue
             written = [part.number for part in numbers_in(right)] if is_literal(right) else []
             origin: Origin = "refuted" if line.faulty else "derived"
-            self.note_figures(origin, dict.fromkeys([*written, value]), step)
+            self._note_figures(origin, dict.fromkeys([*written, value]))
             if (
                 is_figure(right)
                 and not line.faulty
                 and not isinstance(written[0] if written else 0, int)
             ) and (relation == "≈" or (not left.free and value_of(left) != value)):
-                self.note_figures("rounded", written, step)
+                self._note_figures("rounded", written)
 
     def _note_relations(self, line: Line) -> None:
         claim = line.claim

@@ -59,7 +59,7 @@ def only_binding(name: str, known: Ledger) -> Node | None:
 
 def applied(tree: Node, known: Ledger, depth: int = 0) -> Node:
     """The tree with defined functions, derivatives, moments, matrices and points written out."""
-    if not any(len(name) > 1 or name.isupper() for name in tree.free):
+    if not _may_change(tree, known):
         return tree
 
     def change(node: Node) -> Node:
@@ -78,6 +78,37 @@ def applied(tree: Node, known: Ledger, depth: int = 0) -> Node:
     return rewrite(_with_arrays(tree, known), change)
 
 
+def _may_change(tree: Node, known: Ledger) -> bool:
+    """A quick test of whether anything that is known bears on a name in the tree."""
+    names = "".join(tree.free)
+    if not names.islower() and any(_array(c, known) for c in names if c.isupper()):
+        return True
+    if len(names) == len(tree.free) and not any(map(str.isupper, names)):
+        return False
+    for node in _compound_names(tree):
+        name = node.name
+        defined = name in known.functions or f"{name}_" in known.functions
+        if defined or name in ("E", "Var", "Cov", "P") or _is_partial(node, known):
+            return True
+        if node.op == "index" and name in known.task.recurrences:
+            return True
+    return False
+
+
+def _compound_names(tree: Node) -> list[Node]:
+    found: list[Node] | None = tree.memo.get("names")
+    if found is None:
+        atoms = (node for node in tree.walk() if node.op in ATOMS)
+        found = tree.memo["names"] = [node for node in atoms if node.args or len(node.name) > 1]
+    return found
+
+
+def _is_partial(node: Node, known: Ledger) -> bool:
+    match = _PARTIAL.fullmatch((node.key or "") if node.op == "index" else node.name)
+    name = match and (match["of"] or match["name"])
+    return bool(name and (name in known.functions or name in known.bindings))
+
+
 def _called(node: Node, known: Ledger, depth: int) -> Node | None:
     definition = definition_of(node.name + "_" * (node.op == "index"), known) if node.args else None
     if definition is None or len(definition.left.args) != len(node.args):
@@ -93,7 +124,7 @@ def _at(body: Node, parameters: tuple[Node, ...], args: tuple[Node, ...]) -> Nod
 
 def _derivative(node: Node, known: Ledger) -> Node | None:
     """`f'(2)`, `dy/dx`, `∂z/∂x` or `f_{xy}(1, 2)`, where the function has one definition."""
-    label = str(node) if node.op == "index" else node.name
+    label = (node.key or "") if node.op == "index" else node.name
     match = _PARTIAL.fullmatch(label) if len(label) > 1 else None
     if match is None:
         return None
@@ -259,6 +290,8 @@ def derivative_order(node: Node, name: str) -> int | None:
 
 def remainder_term(side: Node) -> tuple[str, Node] | None:
     """How an expansion ends: `o` or `O`, and the size of what is left out."""
+    if not side.free:
+        return None
     *rest, last = terms(side)
     if not last.has("dots", "apply", "group"):
         return None

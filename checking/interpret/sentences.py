@@ -31,6 +31,8 @@ _CONVERSIONS = [
     rf"\b(?:an?|one|1) (?P<large>[a-z]+) (?:has|is|contains) {_COUNT} (?P<small>[a-z]+){_STOP}",
     rf"[一1](?P<large>{_HAN})[有是]{_COUNT}(?P<small>{_HAN})(?=[，。；,]|$)",
 ]
+_COUNTS = re.compile(r" (?:are|has|is|contains) \d[\d,.]* [a-z]|有\d|是\d")
+"""A part of each of those wordings, which is quicker to look for."""
 _PLUS_C = re.compile(r"(?<=[\d})])\s*\+\s*C(?![A-Za-z(_])")
 _RECENT = 12
 
@@ -47,8 +49,11 @@ class Conversion(NamedTuple):
 
 
 def conversions(context: Context) -> Iterator[Conversion]:
-    for wording, sieve in zip(_CONVERSIONS, ("there are", " days in ", " ", "1"), strict=True):
-        for match in re.finditer(wording, context.text) if _may_convert(context, sieve) else ():
+    step = context.claim.step
+    if not step.numbers or not _COUNTS.search(context.text):
+        return
+    for wording in _CONVERSIONS if step.chinese else _CONVERSIONS[:-1]:
+        for match in re.finditer(wording, context.text):
             large, small = units.unit_of(match["large"]), units.unit_of(match["small"])
             factors = units.conversions(large, small) if large and small and large != small else []
             if match["large"] in _MONTHS.split() and match["small"] == "days":
@@ -61,11 +66,6 @@ def conversions(context: Context) -> Iterator[Conversion]:
                 firm = opens and said.mood == "asserted" and figure not in context.known.givens
                 literal = bool(firm) and not may_be_nominal(said, large + small)
                 yield Conversion(count, match["large"], match["small"], factors, literal)
-
-
-def _may_convert(context: Context, sieve: str) -> bool:
-    step = context.claim.step
-    return bool(step.numbers) and (step.chinese if sieve == "1" else sieve in context.text)
 
 
 def results_with_constant(context: Context) -> Iterator[Context]:
@@ -98,8 +98,10 @@ def has_reason_to_discard(known: Ledger) -> bool:
 
 def estimate_in(steps: Sequence[Step]) -> Exact | None:
     """The writer's latest rough figure for a result."""
-    found = (cues.ESTIMATE.search(step.lowered) for step in reversed(steps) if step.numbers)
-    return next((min(figures(match[1]), default=None) for match in found if match), None)
+    for step in reversed(steps):
+        if step.numbers and (match := cues.ESTIMATE.search(step.lowered)):
+            return min(figures(match[1]), default=None)
+    return None
 
 
 def result_of(step: Step) -> Exact | None:
@@ -115,8 +117,8 @@ def is_taken_back(slip: Claim, known: Ledger) -> bool:
     values = [value_of(side) for side in slip.sides]
     for line in known.lines[-_RECENT:] if None not in values else ():
         # "9 + 16 = 36" and "25 = 36" say the same, and it is enough to disown the last.
-        again = [value_of(side) for side in line.claim.sides] == values
-        slip = line.claim if again and 0 < line.claim.step.index - slip.step.index < 2 else slip
+        if line.claim.step.index == slip.step.index + 1:
+            slip = line.claim if list(map(value_of, line.claim.sides)) == values else slip
     step = slip.step
     later = [step.lowered[slip.end :], *(s.lowered for s in known.steps[step.index + 1 :][:2])]
     disowns = (cues.TAKEN_BACK, cues.FAILS) if len(slip.sides) == 2 else (cues.TAKEN_BACK,)

@@ -30,9 +30,11 @@ def _rows(value: Value) -> list[list[Number]]:
 
 
 def add(left: Value, right: Value) -> Value:
+    if not isinstance(left, tuple) and not isinstance(right, tuple):
+        return bounded(left + right)
     if isinstance(left, tuple) and isinstance(right, tuple) and len(left) == len(right):
         return tuple(map(add, left, right))
-    return bounded(scalar(left) + scalar(right))
+    raise Undecidable("a number is needed")
 
 
 def multiply(left: Value, right: Value) -> Value:

@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable
 from fractions import Fraction
 
+from thinkpause.checking.absolute import size_of
 from thinkpause.checking.maths.evaluate import Point, value_of
 from thinkpause.checking.maths.functions import FUNCTIONS, Number, Undecidable, power
 from thinkpause.checking.reader.tree import ATOMS, Node
@@ -31,7 +32,7 @@ def compiled(node: Node) -> Function:
 def _compile(node: Node) -> Function:
     op = node.op
     if op in ATOMS:
-        return operator.itemgetter(next(iter(node.free)))
+        return operator.itemgetter(node.key or "")
     if not node.free:
         return _constant(value_of(node))
     if op in ("group", "unit"):
@@ -44,6 +45,8 @@ def _compile(node: Node) -> Function:
     if op == "call":
         if (function := FUNCTIONS.get(node.name)) is None:
             return _constant(None)
+        if not rest:
+            return lambda point: function(first(point))
         return lambda point: function(first(point), *[each(point) for each in rest])
     if op == "pow":
         return _power(first, rest[0], node.args[1])
@@ -66,7 +69,7 @@ def _defined(value: Number | None) -> Number:
 def _constant(value: Number | None) -> Function:
     if value is None:
         return lambda point: _defined(None)
-    number = value * 1.0 if isinstance(value, Fraction) or abs(value) > 2**53 else value
+    number = value * 1.0 if type(value) is Fraction or size_of(value) > 2**53 else value
     return lambda point: number
 
 

@@ -3,8 +3,6 @@
 import cmath
 import math
 from collections.abc import Callable, Mapping
-from fractions import Fraction
-from typing import cast
 
 from thinkpause.checking import limits
 from thinkpause.checking.absolute import size_of
@@ -12,6 +10,7 @@ from thinkpause.checking.maths import arrays, calculus
 from thinkpause.checking.maths.arrays import Value, scalar
 from thinkpause.checking.maths.functions import (
     FUNCTIONS,
+    INEXACT,
     Number,
     TooLarge,
     Undecidable,
@@ -22,14 +21,14 @@ from thinkpause.checking.maths.functions import (
     power,
 )
 from thinkpause.checking.reader.printing import show_value
-from thinkpause.checking.reader.tree import ATOMS, Exact, Node, branches
+from thinkpause.checking.reader.tree import ATOMS, WRAPPERS, Exact, Node, branches
 
 Point = Mapping[str, Number]
 _CONSTANTS: dict[str, Number] = {"π": math.pi, "e": math.e, "i": 1j, "∞": math.inf}
 _NOWHERE: Point = {}
 ANCHOR = 0.61
 """An indefinite integral is valued from here, which fixes its constant."""
-CALCULUS = ("derivative", "integral", "limit", "sum", "product")
+CALCULUS = frozenset({"derivative", "integral", "limit", "sum", "product"})
 
 
 def evaluate(node: Node, point: Point = _NOWHERE) -> Value:
@@ -42,7 +41,7 @@ def evaluate(node: Node, point: Point = _NOWHERE) -> Value:
         raise Undefined("it is outside the domain of a function") from error
     except (TypeError, IndexError) as error:
         raise Undecidable("a function has the wrong number of arguments") from error
-    if isinstance(result, float | complex) and not cmath.isfinite(result):
+    if isinstance(result, INEXACT) and not cmath.isfinite(result):
         raise Undecidable("the result is not finite")
     return result
 
@@ -55,7 +54,7 @@ def value_of(node: Node, point: Point = _NOWHERE) -> Number | None:
         return _number(node, point) if point else None
     if node.value is ...:
         node.value = _number(node, _NOWHERE)
-    return cast("Number | None", node.value)
+    return node.value
 
 
 def _number(node: Node, point: Point) -> Number | None:
@@ -68,7 +67,7 @@ def _number(node: Node, point: Point) -> Number | None:
 
 def exact_value(node: Node) -> Exact | None:
     result = value_of(node)
-    return result if isinstance(result, int | Fraction) else None
+    return None if isinstance(result, INEXACT) else result
 
 
 class _Evaluator:
@@ -82,21 +81,22 @@ class _Evaluator:
         op = node.op
         if op == "number":
             return node.number
+        if op in WRAPPERS:
+            return self.value(node.args[0])
         if node.value is not ... and node.value is not None:
-            return cast("Number", node.value)
+            return node.value
         rule = _RULES.get(op)
         if rule is None:
             raise Undecidable(f"{node} has no single value")
         return rule(self, node)
 
     def number(self, node: Node) -> Number:
-        return scalar(self.value(node))
+        return node.number if node.op == "number" else scalar(self.value(node))
 
     def name(self, node: Node) -> Value:
-        (key,) = node.free
-        found = self.point.get(key)
+        found = self.point.get(node.key or "")
         if found is None:
-            raise Undecidable(f"{key} has no value")
+            raise Undecidable(f"{node.key} has no value")
         return found
 
     def constant(self, node: Node) -> Value:
@@ -109,7 +109,7 @@ class _Evaluator:
         total = parts[0]
         for part in parts[1:]:
             total = arrays.add(total, part)
-        if isinstance(total, float | complex):
+        if isinstance(total, INEXACT):
             # What is left after near-total cancellation is rounding noise.
             largest = max([size_of(scalar(part)) for part in parts])
             if size_of(total) < 1e-13 * largest:
@@ -135,8 +135,9 @@ class _Evaluator:
         return self._charged(power(base, exponent))
 
     def _charged(self, result: Number) -> Number:
-        if isinstance(result, int | Fraction):
-            self._spend((result.numerator.bit_length() + result.denominator.bit_length()) // 200)
+        if not isinstance(result, INEXACT):
+            top, bottom = result.as_integer_ratio()
+            self._spend((top.bit_length() + bottom.bit_length()) // 200)
         return result
 
     def _spend(self, amount: int) -> None:
@@ -238,7 +239,6 @@ def _mentions(node: Node, name: str) -> bool:
 
 _RULES: dict[str, Callable[[_Evaluator, Node], Value]] = {
     **dict.fromkeys(("symbol", "apply", "index"), _Evaluator.name),
-    **dict.fromkeys(("group", "unit"), lambda self, node: self.value(node.args[0])),
     **dict.fromkeys(("base", "clock"), lambda self, node: node.number),
     **dict.fromkeys(("add", "mixed"), _Evaluator.add),
     **dict.fromkeys(("tuple", "matrix", "row"), _Evaluator.listed),
@@ -261,7 +261,7 @@ def same(left: Value, right: Value, tolerance: float = 1e-9) -> bool:
         return all(same(a, b, tolerance) for a, b in zip(left, right, strict=True))
     if left == right:
         return True
-    if isinstance(left, int | Fraction) and isinstance(right, int | Fraction):
+    if not isinstance(left, INEXACT) and not isinstance(right, INEXACT):
         return False
     try:
         gap = size_of(left - right)
@@ -274,7 +274,10 @@ def same(left: Value, right: Value, tolerance: float = 1e-9) -> bool:
 
 def tolerance_for(*nodes: Node) -> float:
     """Numerical calculus is good to fewer digits than the rest."""
-    return 1e-5 if any(node.has(*CALCULUS) for node in nodes) else 1e-9
+    for node in nodes:
+        if not node.ops.isdisjoint(CALCULUS):
+            return 1e-5
+    return 1e-9
 
 
 def valued_text(node: Node) -> str:

@@ -4,12 +4,16 @@ import cmath
 import math
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Final
 
 from thinkpause.checking import limits
 from thinkpause.checking.absolute import size_of
 from thinkpause.checking.reader.tree import Exact
 
 Number = int | Fraction | float | complex
+INEXACT: Final = (float, complex)
+"""For `isinstance`, which is many times slower at finding that something is no `Fraction`."""
+_HALF = Fraction(1, 2)
 
 
 class Undecidable(ArithmeticError):
@@ -25,14 +29,16 @@ class TooLarge(Undecidable):
 
 
 def bounded(value: Number) -> Number:
-    if isinstance(value, float):
+    if isinstance(value, int):
+        size = value.bit_length()
+    elif isinstance(value, INEXACT):
         return value
-    if not isinstance(value, int | complex):
-        if value.denominator == 1:
-            value = value.numerator
-        elif value.numerator.bit_length() + value.denominator.bit_length() > limits.BITS:
-            raise TooLarge("the result has too many digits")
-    if isinstance(value, int) and value.bit_length() > limits.BITS:
+    else:
+        top, bottom = value.as_integer_ratio()
+        if bottom == 1:
+            return bounded(top)
+        size = top.bit_length() + bottom.bit_length()
+    if size > limits.BITS:
         raise TooLarge("the result has too many digits")
     return value
 
@@ -56,7 +62,7 @@ def integer(value: Number) -> int:
 
 
 def divide(top: Number, bottom: Number) -> Number:
-    if bottom == 0:
+    if not bottom:
         raise Undefined("division by zero")
     if isinstance(top, int) and isinstance(bottom, int):
         return top // bottom if top % bottom == 0 else Fraction(top, bottom)
@@ -64,10 +70,10 @@ def divide(top: Number, bottom: Number) -> Number:
 
 
 def power(base: Number, exponent: Number) -> Number:
-    if base == 0 and (isinstance(exponent, complex) or exponent < 0):
+    if not base and (isinstance(exponent, complex) or exponent < 0):
         raise Undefined("division by zero")
     if isinstance(exponent, int):
-        if not isinstance(base, int | Fraction):
+        if isinstance(base, INEXACT):
             result: Number = base**exponent
             if result == 0 and base != 0:
                 raise TooLarge("the result is too close to zero")
@@ -76,7 +82,7 @@ def power(base: Number, exponent: Number) -> Number:
         if size * size_of(exponent) > limits.BITS:
             raise TooLarge("the exponent is too large")
         return bounded((Fraction(base) if exponent < 0 else base) ** exponent)
-    if isinstance(exponent, Fraction) and not isinstance(base, complex):
+    if not isinstance(exponent, INEXACT) and not isinstance(base, complex):
         if base < 0 and exponent.denominator % 2:
             return power(-power(-base, Fraction(1, exponent.denominator)), exponent.numerator)
         if not isinstance(base, float) and base >= 0 and exponent.denominator <= 64:
@@ -183,7 +189,7 @@ FUNCTIONS: dict[str, Callable[..., Number]] = {
     "ln": _ln,
     "log": _log,
     "lg": lambda x: _log(x, 10),
-    "sqrt": lambda x: power(x, Fraction(1, 2)),
+    "sqrt": lambda x: power(x, _HALF),
     "cbrt": lambda x: power(x, Fraction(1, 3)),
     "root": lambda x, n: power(x, divide(1, n)),
     "pow": power,

@@ -13,13 +13,22 @@ def readings(side: Node) -> Iterator[Node]:
     """The usual reading first."""
     for tree in (side, *side.others):
         yield tree
-        if tree.ops.isdisjoint(_AMBIGUOUS) and tree.free.isdisjoint("ei"):
+        if _is_unambiguous(tree):
             continue
         present = {node.name if node.op == "call" else node.op for node in tree.walk()}
         present |= tree.free
         for needs, change in _CHANGES:
-            if present & needs and (changed := change(tree)) is not tree:
+            if not present.isdisjoint(needs) and (changed := change(tree)) is not tree:
                 yield changed
+
+
+def has_one_reading(side: Node) -> bool:
+    """A quick test, which some sides with one reading fail."""
+    return not side.others and _is_unambiguous(side)
+
+
+def _is_unambiguous(tree: Node) -> bool:
+    return tree.ops.isdisjoint(_AMBIGUOUS) and tree.free.isdisjoint("ei")
 
 
 def _everywhere(change: Change) -> Change:
@@ -60,7 +69,7 @@ def _inverses_in_degrees(node: Node) -> Node:
 
 def plain_angles(tree: Node) -> Node:
     """Degrees as plain numbers, except under a trigonometric function."""
-    if not tree.has("degree"):
+    if "degree" not in tree.ops:
         return tree
     if tree.op == "call" and tree.name in TRIGONOMETRIC:
         return _angles_in_degrees(_without("degree")(tree))

@@ -8,7 +8,7 @@ from thinkpause.checking import limits
 from thinkpause.checking.absolute import size_of
 from thinkpause.checking.maths.estimate import estimate
 from thinkpause.checking.maths.evaluate import CALCULUS, Point, value_of
-from thinkpause.checking.maths.functions import Number, Undecidable, bounded, divide, power
+from thinkpause.checking.maths.functions import INEXACT, Number, Undecidable, bounded, divide, power
 from thinkpause.checking.reader.tree import Node, terms
 
 Polynomial = list[Number]
@@ -43,20 +43,16 @@ def vanishes(tree: Node, point: Point, tolerance: float = 1e-7) -> bool | None:
         total, scale = total + sign * value, scale + size_of(value)
     if size_of(total) > tolerance * scale + 1e-9:
         return False
-    if (
-        total
-        and tolerance <= 1e-6
-        and not any(isinstance(point[n], float | complex) for n in tree.free)
-    ):
+    if total and tolerance <= 1e-6 and not any(isinstance(point[n], INEXACT) for n in tree.free):
         exact = value_of(tree, point)
-        return exact == 0 or isinstance(exact, float | complex)
+        return exact == 0 or isinstance(exact, INEXACT)
     return True
 
 
 def roots(tree: Node, name: str, point: Point | None = None, *, search: bool = True) -> Roots:
     """All roots of a rational function. For anything else, the real ones that a search finds."""
     point = point or {}
-    if tree.has(*CALCULUS):
+    if not tree.ops.isdisjoint(CALCULUS):
         return Roots([], False)
     fraction = as_fraction(tree, name, point)
     if fraction is None:
@@ -80,6 +76,8 @@ def as_fraction(tree: Node, name: str, point: Point) -> tuple[Polynomial, Polyno
 
 
 def _fraction(node: Node, name: str, point: Point) -> tuple[Polynomial, Polynomial]:
+    if node.op == "number":
+        return [node.number], [1]
     if name not in node.free:
         value = (
             estimate(node, point)
@@ -127,8 +125,10 @@ def _is_inexact(node: Node, point: Point) -> bool:
 def _plus(left: Polynomial, right: Polynomial) -> Polynomial:
     total: Polynomial = []
     for a, b in zip_longest(left, right, fillvalue=0):
-        noise = isinstance(a + b, float | complex) and size_of(a + b) < 1e-12 * size_of(a)
-        total.append(0 if noise else a + b)
+        both = a + b
+        total.append(
+            0 if isinstance(both, INEXACT) and size_of(both) < 1e-12 * size_of(a) else both
+        )
     return _trimmed(total)
 
 
@@ -136,7 +136,7 @@ def _times(left: Polynomial, right: Polynomial) -> Polynomial:
     if right == [1]:
         return left
     if len(left) == 1 or len(right) == 1:
-        (factor,), other = sorted((left, right), key=len)
+        (factor,), other = (left, right) if len(left) == 1 else (right, left)
         return _trimmed([bounded(factor * coefficient) for coefficient in other])
     if len(left) + len(right) - 2 > limits.DEGREE:
         raise Undecidable

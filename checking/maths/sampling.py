@@ -5,7 +5,7 @@ import random
 from collections.abc import Collection, Iterator
 from fractions import Fraction
 from functools import lru_cache
-from itertools import product
+from itertools import chain, product
 
 from thinkpause.checking.absolute import size_of
 from thinkpause.checking.maths.estimate import estimate
@@ -19,6 +19,7 @@ _WHOLE_RANGES = ((2, 4), (2, 8), (2, 12), (2, 6), (18, 8), (24, 12))
 _CORNERED = frozenset(
     {"abs", "sqrt", "root", "min", "max", "floor", "ceil", "arcsin", "arccos", "arctan"}
 )
+_MAY_BE_IRREGULAR = frozenset({"sum", "product", "call", "pow"})
 _COUNTING = frozenset({"factorial", "binomial", "perm"})
 
 
@@ -54,11 +55,22 @@ def points(
 
 
 def needs_integers(tree: Node) -> bool:
-    if not tree.has("sum", "product", "call", "pow"):
-        return False
-    if "whole" not in tree.memo:
-        tree.memo["whole"] = any(_is_discrete(n) for n in tree.walk() if n.free & tree.free)
-    return bool(tree.memo["whole"])
+    parts = _irregular(tree)
+    return bool(parts) and any(_is_discrete(part) for part in parts if part.free & tree.free)
+
+
+def _irregular(tree: Node) -> list[Node]:
+    """The parts with unknowns that have a corner, or are defined for whole numbers only."""
+    if tree.ops.isdisjoint(_MAY_BE_IRREGULAR):
+        return []
+    found: list[Node] | None = tree.memo.get("irregular")
+    if found is None:
+        own = tree.op in _MAY_BE_IRREGULAR and (_has_corner(tree) or _is_discrete(tree))
+        found = [tree] if own and tree.free else []
+        for arg in tree.args:
+            found += _irregular(arg) if arg.args else ()
+        tree.memo["irregular"] = found
+    return found
 
 
 def _is_discrete(node: Node) -> bool:
@@ -69,19 +81,11 @@ def _is_discrete(node: Node) -> bool:
     return node.op == "call" and bool(node.free) and node.name in DISCRETE
 
 
-def _samples(tree: Node, names: frozenset[str], whole: bool, signed: bool) -> list[Number | None]:
-    key = (names if whole else None, signed)
-    found: list[Number | None] | None = tree.memo.get(key)
-    if found is None:
-        found = tree.memo[key] = [estimate(tree, point) for point in _points(names, whole, signed)]
-    return found
-
-
 def compared(
     left: Node, right: Node, *, signed: bool = False
 ) -> Iterator[tuple[Point, Number, Number]]:
     """Both values at each point where both exist."""
-    if any(side.has("sum") and "∞" in str(side) for side in (left, right)):
+    if _is_series(left) or _is_series(right):
         # A power series may converge near zero only.
         for start in _points(left.free | right.free, False, False)[:3]:
             point: Point = {name: value / 16 for name, value in start.items()}
@@ -90,18 +94,34 @@ def compared(
             ) is not None:
                 yield point, a, b
         return
-    how = left.free | right.free, needs_integers(left) or needs_integers(right), signed
-    for point, a, b in zip(_points(*how), _samples(left, *how), _samples(right, *how), strict=True):
-        if a is not None and b is not None:
+    names, whole = left.free | right.free, needs_integers(left) or needs_integers(right)
+    # Each tree keeps its values. Most comparisons end at the second point, so none is made early.
+    key = (names if whole else None, signed)
+    lefts, rights = left.memo.setdefault(key, {}), right.memo.setdefault(key, {})
+    for at, point in enumerate(_points(names, whole, signed)):
+        if at not in lefts:
+            lefts[at] = estimate(left, point)
+        if at not in rights:
+            rights[at] = estimate(right, point)
+        if (a := lefts[at]) is not None and (b := rights[at]) is not None:
             yield point, a, b
+
+
+def _is_series(tree: Node) -> bool:
+    return "sum" in tree.ops and "∞" in str(tree)
 
 
 def identical(left: Node, right: Node, *, signed: bool = False) -> bool | None:
     """True if equal at every point, False if at none, and None if at some or if unknown."""
-    tolerance = tolerance_for(left, right)
-    pairs = [(a, b) for _, a, b in compared(left, right, signed=signed)]
-    real = [(a, b) for a, b in pairs if not isinstance(a, complex) and not isinstance(b, complex)]
-    results = [same(a * 1.0, b, tolerance) for a, b in (real if len(real) > 1 else pairs)]
+    tolerance, smooth = tolerance_for(left, right), not (_irregular(left) or _irregular(right))
+    every, real = [], []
+    for _, a, b in compared(left, right, signed=signed):
+        every.append(agrees := same(a * 1.0, b, tolerance))
+        if not isinstance(a, complex) and not isinstance(b, complex):
+            real.append(agrees)
+            if smooth and not agrees and real.count(False) > 1:
+                return False
+    results = real if len(real) > 1 else every
     if len(results) < 2:
         return None
     if all(results):
@@ -109,8 +129,7 @@ def identical(left: Node, right: Node, *, signed: bool = False) -> bool | None:
     if not any(results):
         return False
     # Smooth functions that differ at some points agree at others only where a term is too small.
-    nodes = [node for side in (left, right) for node in side.walk() if node.free]
-    if results.count(False) > 1 and not any(_has_corner(n) or _is_discrete(n) for n in nodes):
+    if smooth and results.count(False) > 1:
         return False
     # Different counting formulas often agree for small numbers.
     mostly_differ = results.count(False) > results.count(True)
@@ -119,9 +138,7 @@ def identical(left: Node, right: Node, *, signed: bool = False) -> bool | None:
 
 def parting(left: Node, right: Node) -> Point | None:
     """A point where two trees differ, on either side of every corner that they may have."""
-    if not any(side.has("call", "pow") for side in (left, right)):
-        return None
-    corners = [n for side in (left, right) for n in side.walk() if n.free and _has_corner(n)]
+    corners = list(filter(_has_corner, _irregular(left) + _irregular(right)))
     if not corners or left.has(*CALCULUS) or right.has(*CALCULUS):
         return None
     sizes = sorted({part.number for corner in corners for part in numbers_in(corner)})
@@ -130,6 +147,10 @@ def parting(left: Node, right: Node) -> Point | None:
     names = sorted(left.free | right.free)
     for place, sign, first in product(places, (-1, 1), range(min(len(names), 3))):
         point = {name: sign * place if at == first else at + 1 for at, name in enumerate(names)}
+        rough = {name: float(value) for name, value in point.items()} if place < 1e9 else {}
+        a, b = estimate(left, rough), estimate(right, rough)
+        if a is not None and b is not None and same(a * 1.0, b):
+            continue
         a, b = value_of(left, point), value_of(right, point)
         real = not isinstance(a, complex) and not isinstance(b, complex)
         if a is not None and b is not None and real and not same(a, b, 1e-6):
@@ -150,15 +171,20 @@ def _only_counts(tree: Node) -> bool:
 
 def proportional(left: Node, right: Node) -> Number | None:
     """The constant, other than zero, by which `right` must be multiplied to give `left`."""
-    pairs = [(a, b) for _, a, b in compared(left, right)]
-    first = next(((a, b) for a, b in pairs if b != 0), None)
-    if first is None or first[0] == 0 or len(pairs) < 2:
+    pairs, early = compared(left, right), []
+    for point, first, divisor in pairs:
+        if divisor != 0:
+            break
+        early.append((point, first, divisor))
+    else:
         return None
-    factor = first[0] / first[1]
-    for a, b in pairs:
+    if first == 0:
+        return None
+    factor, found = first / divisor, None
+    for _, a, b in chain(early, pairs):
         # Measured against how much the values vary, or a large constant would hide a small slip.
-        if not size_of(a - factor * b) <= 1e-9 * min(size_of(a - first[0]), size_of(a)) + 1e-14 * (
-            size_of(a) + 1
-        ):
+        allowed = 1e-9 * min(size_of(a - first), size_of(a)) + 1e-14 * (size_of(a) + 1)
+        if not size_of(a - factor * b) <= allowed:
             return None
-    return factor
+        found = factor
+    return found

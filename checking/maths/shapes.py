@@ -10,21 +10,28 @@ _STEPPED = TRIGONOMETRIC | DISCRETE | {"floor", "ceil", "round"}
 
 
 def is_scalar(*sides: Node) -> bool:
-    if any(name.startswith(("vec ", "△", "bar ", "?")) for side in sides for name in side.free):
-        return False
-    sized = (side.op == "call" and side.name in ("det", "abs") for side in sides)
-    return all(
-        one or side.ops.isdisjoint(_NOT_SCALAR) for side, one in zip(sides, sized, strict=True)
-    )
+    for side in sides:
+        sized = side.op == "call" and side.name in ("det", "abs")
+        if not (sized or side.ops.isdisjoint(_NOT_SCALAR)):
+            return False
+        for name in side.free:
+            if name.startswith(("vec ", "△", "bar ", "?")):
+                return False
+    return True
 
 
 def is_plain(*sides: Node) -> bool:
     """Numbers and algebra, with no sum, integral, derivative or limit left to work out."""
-    return is_scalar(*sides) and not any(side.has(*CALCULUS) for side in sides)
+    for side in sides:
+        if not side.ops.isdisjoint(CALCULUS):
+            return False
+    return is_scalar(*sides)
 
 
 def is_algebraic(tree: Node) -> bool:
     """False where the roots are endless, as under a sine, or depend on a base that is unsaid."""
+    if not tree.has("call", *CALCULUS):
+        return True
     inner = [node for node in tree.walk() if node.free]
     if tree.has("call") and any(n.name == "log" and len(n.args) == 1 for n in tree.walk()):
         return False

@@ -1,6 +1,7 @@
 """Points at which several equations hold at once, and whether one equation follows from others."""
 
 from collections.abc import Iterator, Sequence
+from operator import truediv
 
 from thinkpause.checking.absolute import size_of
 from thinkpause.checking.maths.estimate import estimate
@@ -15,19 +16,22 @@ _PATIENCE = 3
 """Steps that may fail to halve the residual before a start is given up."""
 
 
-def solutions(equation: Node, *, search: bool = False) -> list[Point]:
+def solutions(equation: Node, *, search: bool = False) -> Iterator[Point]:
     """Points where an expression is zero: every root in one unknown, the others being arbitrary."""
     search = search and len(equation.free) == 1
-    found: list[Point] | None = equation.memo.get(("solutions", search))
-    if found is None:
-        found = equation.memo["solutions", search] = []
-        starts = points(equation.free, whole=needs_integers(equation))
-        for start in starts[: min(2, len(equation.free))]:
-            for name in sorted(equation.free):
-                if values := roots(equation, name, start, search=search).values:
-                    found += [{**start, name: root} for root in values]
-                    break
-    return found
+    for at in range(min(2, len(equation.free))):
+        key = ("solutions", search, at)
+        if key not in equation.memo:
+            start = points(equation.free, whole=needs_integers(equation))[at]
+            equation.memo[key] = _solved(equation, start, search)
+        yield from equation.memo[key]
+
+
+def _solved(equation: Node, start: Point, search: bool) -> list[Point]:
+    for name in sorted(equation.free):
+        if values := roots(equation, name, start, search=search).values:
+            return [{**start, name: root} for root in values]
+    return []
 
 
 def _residuals(equations: Sequence[Node], point: Point) -> list[float] | None:
@@ -49,14 +53,19 @@ def _gradient(equation: Node, point: Vector, value: float) -> tuple[Vector, floa
         point[name] = here + step
         moved = estimate(equation, point)
         point[name] = here
-        usable = moved is not None and not isinstance(moved, complex) and size_of(moved) < 1e100
-        slopes[name] = (float(moved.real) - value) / step if moved is not None and usable else 0.0
+        if moved is None or isinstance(moved, complex) or size_of(moved) >= 1e100:
+            moved = value
+        slopes[name] = (moved - value) / step
     norm = _dot(slopes, slopes) ** 0.5 or 1.0
     return {name: slope / norm for name, slope in slopes.items()}, norm
 
 
 def _dot(a: Vector, b: Vector) -> float:
-    return sum([value * b[name] for name, value in a.items() if name in b])
+    total = 0.0
+    for name, value in a.items():
+        if name in b:
+            total += value * b[name]
+    return total
 
 
 def _least_step(rows: Sequence[Vector], distances: list[float]) -> Vector:
@@ -87,7 +96,7 @@ def solve_near(equations: Sequence[Node], start: Point) -> Point | None:
         rows, norms = zip(
             *map(_gradient, equations, [point] * len(equations), residuals), strict=True
         )
-        distances = [r / norm for r, norm in zip(residuals, norms, strict=True)]
+        distances = list(map(truediv, residuals, norms))
         size = max(map(size_of, distances))
         if size < 1e-12 * (1 + max(map(size_of, point.values()))):
             break
@@ -95,7 +104,7 @@ def solve_near(equations: Sequence[Node], start: Point) -> Point | None:
         for share in (1, 0.3):
             trial = {name: value - share * step.get(name, 0) for name, value in point.items()}
             after = _residuals(equations, trial)
-            left = max(size_of(r / n) for r, n in zip(after, norms, strict=True)) if after else size
+            left = max(map(size_of, map(truediv, after, norms))) if after else size
             if left < 0.95 * size:
                 break
         patience -= left > size / 2

@@ -69,8 +69,10 @@ def expansion(context: Context) -> Iterator[Outcome]:
     """A Taylor expansion that ends with `o(x^n)`, `O(x^n)` or dots."""
     for link in context.links:
         rest = remainder_term(link.right) if link.relation in "=≈" else None
+        if rest is None:
+            continue
         left = applied(link.left, context.known)
-        if rest is None or len(left.free) != 1 or left.key or left.has("apply", "index", "dots"):
+        if len(left.free) != 1 or left.key or left.has("apply", "index", "dots"):
             continue
         kind, scale = rest
         if kind == "O" and (monomials(left) or len(terms(link.right)) == 1 or "n" in left.free):

@@ -90,7 +90,9 @@ def _is_new(known: Ledger, answer: Node, working: Claim, result: Exact | float) 
     """The answer has not come up before, and is not one plain step on from the result."""
     stated = exact_value(answer) or 0
     written = {stated, *(n.number for n in numbers_in(answer) if is_figure(answer))}
-    if any(known.has_figure(n, "derived", "refuted", "written", "given") for n in written):
+    if any(
+        known.has_figure(n, "derived", "refuted", "given") or known.is_written(n) for n in written
+    ):
         return False
     near = len(known.steps) - working.step.index <= 3
     settled = working.mood == "asserted" and is_literal(working.sides[-1])
@@ -110,7 +112,7 @@ def _is_one_step_away(known: Ledger, result: Exact | float, stated: Exact) -> bo
     """Whether one more operation, with a figure that is still unused, gives the answer."""
     last = Fraction(result)
     waiting = (*sorted(known.givens)[:_MOST_OPERANDS], *known.results[-_MOST_OPERANDS:-1])
-    operands = {figure for figure in waiting if not known.is_used(figure) and figure != last}
+    operands = set(waiting) - known.operands() - {last}
     needed = {size_of(stated - last), stated + last}
     if last and stated:
         needed |= {stated / last, last / stated, stated * last}

@@ -40,14 +40,14 @@ def equation_against_facts(context: Context) -> Iterator[Outcome]:
         claim.sides[0],
         claim.sides[-1 if len(claim.sides) > 2 and not claim.sides[1].free else 1],
     )
-    if set(claim.relations) != {"="} or not is_plain(left, right) or right.free - left.free:
+    if not right.free <= left.free or set(claim.relations) != {"="} or not is_plain(left, right):
         return
     standing = [r for r in facts.standing(context) if r.mark == "="]
-    zeros = [difference(r.left, r.right) for r in standing]
-    forms = facts.zero_forms(left, right, known) if zeros else []
-    if not forms or not forms[0].free:
+    if not standing:
         return
-    if not all(map(is_algebraic, (*zeros, *forms))):
+    zeros = [difference(r.left, r.right) for r in standing]
+    forms = facts.zero_forms(left, right, known)
+    if not forms[0].free or not all(map(is_algebraic, (*zeros, *forms))):
         return
     if any((r.left, r.right) == (left, right) for r in standing) or identical(left, right):
         return

@@ -14,13 +14,17 @@ from thinkpause.checking.reader.tree import Node, has_decimals, number, numbers_
 from thinkpause.checking.rules.outcomes import Confirmed, Outcome, Refuted, reads
 from thinkpause.checking.rules.values import holds
 
+_CONSTANTS = ({"C"}, {"c"})
+
 
 @reads("definition", "equation")
 def definite_integral(context: Context) -> Iterator[Outcome]:
     """The value of a definite integral is a number, with no `+ C`."""
     claim, known, last = context.claim, context.known, context.claim.sides[-1]
+    if last.free not in _CONSTANTS:
+        return
     *rest, constant = terms(last)
-    if not rest or last.free not in ({"C"}, {"c"}) or constant.key is None:
+    if not rest or constant.key is None:
         return
     if any(constant.key in given.free for given in known.given_claims):
         return

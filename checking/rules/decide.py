@@ -1,6 +1,5 @@
 """The third stage: one decision for a claim, from all the rules that apply to it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import FunctionType
 from typing import get_args
@@ -39,6 +38,7 @@ RULES: dict[Kind, list[Rule]] = {
     for kind in get_args(Kind)
 }
 """Every function in those modules that is marked with `reads`."""
+_JUDGED = frozenset({*"=≈≡", *ORDERS})
 _CAUSES = ("constraint", "variable", "formula", "sign", "unit", "algebra", "arithmetic")
 """Where several rules refute the same part, the earliest of these names the cause best."""
 
@@ -52,41 +52,50 @@ class Decision:
     warnings: list[Ruling] = field(default_factory=list)
     signals: set[Signal] = field(default_factory=set)
 
+    def confirm(self, outcome: Confirmed) -> None:
+        """A claim that one rule finds carried stays so."""
+        if not (self.holds and self.holds.carried):
+            self.holds = outcome
+
 
 def decide(context: Context) -> Decision:
     """A refutation outranks a confirmation, which may be of another link in the same chain."""
-    decision, faults, reasons = Decision(), [], set[Reason]()
+    decision, faults, reasons = Decision(), [], []
     for outcome in _outcomes(context):
         if isinstance(outcome, Refuted):
             faults.append(outcome)
         elif isinstance(outcome, Confirmed):
-            decision.holds = decision.holds if decision.holds == Confirmed(True) else outcome
+            decision.confirm(outcome)
         elif isinstance(outcome, Undecided):
-            reasons.add(outcome.reason)
+            reasons.append(outcome.reason)
         else:
             decision.signals.add(outcome)
-    for fault in sorted(faults, key=lambda fault: _rank(fault, context.claim)):
+    if len(faults) > 1:
+        faults.sort(key=lambda fault: _rank(fault, context.claim))
+    for fault in faults:
         if decision.refuted and fault.kind in RIGHTS:
             continue
         ruling = rule_on(fault, context)
         if isinstance(ruling, Undecided):
-            reasons.add(ruling.reason)
+            reasons.append(ruling.reason)
         elif ruling.severity == "warning":
             decision.warnings.append(ruling)
         else:
             decision.refuted = ruling
     if not (decision.refuted or decision.holds) and context.claim.relations:
-        decision.reason = min(reasons, key=REASONS.index, default=None) or _reason(context)
+        decision.reason = min(reasons, key=REASONS.index) if reasons else _reason(context)
     return decision
 
 
-def _outcomes(context: Context) -> Iterator[Outcome]:
+def _outcomes(context: Context) -> list[Outcome]:
+    found: list[Outcome] = []
     for rule in RULES[context.claim.kind]:
         try:
-            yield from rule(context)
+            found += rule(context)
         except (Unreadable, ArithmeticError):
             # The work nested too deep, or left the range of a float.
-            yield Undecided("too_large")
+            found.append(Undecided("too_large"))
+    return found
 
 
 def _rank(fault: Refuted, claim: Claim) -> tuple[int, int, str]:
@@ -103,7 +112,7 @@ def _reason(context: Context) -> Reason:
         return "unreadable"
     if claim.partial:
         return "incomplete"
-    if not is_scalar(*claim.sides) or not set(claim.relations) <= {*"=≈≡", *ORDERS}:
+    if not is_scalar(*claim.sides) or not _JUDGED.issuperset(claim.relations):
         return "no_method"
     if not claim.free:
         return "no_value"

@@ -37,17 +37,18 @@ def tolerance_between(zero: Node, *sources: Node) -> float:
 
 def _holds_on(zero: Node, other: Node, tolerance: float) -> bool:
     """Whether `zero` vanishes at every real solution of `other` that is tried."""
-    found = systems.solutions(other)
-    if not zero.free <= other.free:
-        found = [{**points(zero.free)[0], **point} for point in found]
-    real = [p for p in found if not any(isinstance(value, complex) for value in p.values())]
-    holds = False
-    for point in real or found:
-        verdict = vanishes(zero, point, tolerance)
-        if verdict is False:
+    rest = {} if zero.free <= other.free else points(zero.free)[0]
+    unreal, verdicts = [], list[bool | None]()
+    for root in systems.solutions(other):
+        point = {**rest, **root}
+        if complex in map(type, point.values()):
+            unreal.append(point)
+        elif (verdict := vanishes(zero, point, tolerance)) is False:
             return False
-        holds |= verdict is True
-    return holds
+        else:
+            verdicts.append(verdict)
+    verdicts = verdicts or [vanishes(zero, point, tolerance) for point in unreal]
+    return True in verdicts and False not in verdicts
 
 
 def shares_solutions(zero: Node, premise: Node, *, thorough: bool = True) -> bool:
@@ -55,8 +56,10 @@ def shares_solutions(zero: Node, premise: Node, *, thorough: bool = True) -> boo
     alike = zero.free == premise.free
     if alike and len(zero.free) > 1 and proportional(zero, premise) is not None:
         return True
+    if len(premise.free) > 1 and not thorough:
+        return False
     tolerance = tolerance_between(zero, premise)
-    if len(premise.free) > 1 and (not thorough or (tolerance <= 1e-6 and is_linear(premise))):
+    if len(premise.free) > 1 and tolerance <= 1e-6 and is_linear(premise):
         return False
     if _holds_on(premise, zero, tolerance) or _holds_on(zero, premise, tolerance):
         return True
@@ -73,8 +76,9 @@ def single_source(forms: list[Node], known: Ledger, *, thorough: bool = True) ->
         zero, deep = premise.zero, thorough or age == 0
         # An equation in fewer unknowns can only be a factor of a recent one.
         related = zero.free == names or (age < 2 and zero.free > names)
-        if related and any(shares_solutions(form, zero, thorough=deep) for form in forms):
-            return premise
+        for form in forms if related else ():
+            if shares_solutions(form, zero, thorough=deep):
+                return premise
     return None
 
 
@@ -104,13 +108,13 @@ def counterexample(forms: list[Node], source: Node) -> Point | None:
     for form in forms if len(source.free) == 1 else ():
         if not (systems.is_rational(source) and systems.is_rational(form)):
             # A search may miss roots, so one that is shared is enough.
-            found = systems.solutions(form, search=True)
+            found = list(systems.solutions(form, search=True))
             tolerance = tolerance_between(form, source)
             if any(vanishes(each, point, tolerance) for each in meanings for point in found):
                 return None
     if not is_algebraic(source) and not is_algebraic(forms[0]) and len(source.free) > 1:
         return None
-    found = systems.solutions(source, search=True)
+    found = list(systems.solutions(source, search=True))
     failing = [p for p in found if all(vanishes(form, p, 1e-5) is False for form in forms)]
     if not is_linear(source) and not systems.is_rational(forms[0]):
         # Dividing by an unknown drops the root 0, and a search may not find the roots that remain.

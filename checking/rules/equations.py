@@ -41,7 +41,7 @@ def follows_from_before(context: Context) -> Iterator[Outcome]:
     """Confirms an equation that follows. Refutes one that is offered as following and does not."""
     claim, known = context.claim, context.known
     left, right = claim.sides[:2]
-    if claim.partial or not any(name in known.relations for name in left.free | right.free):
+    if claim.partial or not known.relations.has_any(left.free | right.free):
         return
     if not is_plain(left, right) or not facts.is_algebra(known, left, right):
         return

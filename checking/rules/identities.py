@@ -55,8 +55,9 @@ def rewriting(context: Context) -> Iterator[Outcome]:
 
 def _judge(context: Context, link: Link) -> Iterator[Outcome]:
     claim, known = context.claim, context.known
-    left, right = applied(link.left, known), applied(link.right, known)
-    if left.key is not None or (right.key is not None and right.free != left.free):
+    if (left := applied(link.left, known)).key is not None:
+        return
+    if (right := applied(link.right, known)).key is not None and right.free != left.free:
         return
     if not facts.is_algebra(known, left.bare, right.bare):
         return
@@ -134,7 +135,7 @@ def _refutation(context: Context, link: Link, left: Node, right: Node, code: Cod
 
 
 def _is_indefinite(tree: Node) -> bool:
-    return tree.has("integral") and any(
+    return "integral" in tree.ops and any(
         n.op == "integral" and len(n.args) == 1 for n in tree.walk()
     )
 

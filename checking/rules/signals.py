@@ -27,7 +27,9 @@ def surprises(context: Context) -> Iterator[Outcome]:
 @reads("calculation", "definition", "approximation")
 def joins_results(context: Context) -> Iterator[Outcome]:
     """Signals a calculation that brings several earlier results together."""
-    worked = (side for side in context.claim.sides if not side.free and not is_literal(side))
-    operands = {part.number for side in list(worked)[:1] for part in numbers_in(side)}
+    worked = [side for side in context.claim.sides if not side.free and not is_literal(side)]
+    if not worked:
+        return
+    operands = {part.number for part in numbers_in(worked[0])}
     if sum(context.known.has_figure(value, "derived", "observed") for value in operands) > 1:
         yield "substitution"

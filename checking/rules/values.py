@@ -93,11 +93,17 @@ def _settled(side: Node) -> Node | None:
     solvable = side.has("integral") or (endless and side.has("call", *CALCULUS))
     if trusted and (value_of(side) is not None or not solvable):
         return side
-    if (found := exact.ask("value", side)) is None:
+    if _has_double_series(side) or (found := exact.ask("value", side)) is None:
         return None
     whole = Node("group", (found,), "", side.start, side.end)
     whole.others = tuple(filter(None, map(_settled, side.others)))
     return whole if len(whole.others) == len(side.others) else None
+
+
+def _has_double_series(side: Node) -> bool:
+    """An endless sum of sums, on which SymPy spends all its limit."""
+    sums = (node for node in side.walk() if node.op == "sum")
+    return any(node.args[0].has("sum") and node.args[2].bare.name == "∞" for node in sums)
 
 
 def holds(reading: Reading, allowance: Allowance) -> bool | None:

@@ -38,14 +38,14 @@ def keeps_value(context: Context) -> Iterator[Outcome]:
     claim, known = context.claim, context.known
     name, stated = claim.subject or "", claim.sides[1]
     history = [] if stated.free or claim.partial or stated.has("either") else values_of(name, known)
+    if not history:
+        return
     restated = len(claim.sides) == 2 and is_literal(stated)
     allowance = Allowance(approximate=claim.relations[0] == "≈", rounding=True)
     for earlier in history:
         if agree(as_tree(earlier.value or 0), stated, allowance):
             yield from [Confirmed()] * (restated and earlier.line.status in ("given", "confirmed"))
             return
-    if not history:
-        return
     binding, source = history[0], history[0].line
     if source.claim.step is not claim.step and prose_of(source.claim).lasting and context.lasting:
         yield "rebound"
@@ -176,7 +176,10 @@ def _explained(fault: Refuted, link: Link, used: list[Binding], known: Ledger) -
         fault.code = "formula"
     elif link.left.free != {binding.name for binding in used}:
         fault.code, fault.hint = "variable", "function"
-    elif not all(known.has_figure(n.number, "given", "derived", "written") for n in written):
+    elif not all(
+        known.has_figure(n.number, "given", "derived") or known.is_written(n.number)
+        for n in written
+    ):
         fault.code = "variable"
     if fault.kind.startswith("arithmetic"):
         fault.kind = _kind(link.source, used if link.left.free == {b.name for b in used} else [])

@@ -230,3 +230,15 @@ def test_sympy_is_reached_from_threads_and_daemon_processes(method):
     with multiprocessing.get_context(method).Pool(1) as pool:
         result = pool.apply(check, ("", ["sqrt(11) + 1 = 4.6"]))
     assert result.findings[0].basis == "exact"
+
+
+def test_sympy_is_not_asked_for_an_endless_sum_of_sums(monkeypatch):
+    monkeypatch.setattr(exact, "ask", lambda *question: pytest.fail(f"asked {question}"))
+    result = check("", [r"\sum_{a=1}^{\infty} \sum_{b=1}^{\infty} \frac{1}{(a+b)^4} = 2"])
+    assert [claim.reason for claim in result.unjudged] == ["unconfirmed"]
+
+
+def test_a_workers_first_question_does_not_pay_for_sympys_imports():
+    worker.stop_workers()
+    zero, premise = map(read_expression, ("3x - 5", "log(3x - 3, 3) - 2"))
+    assert exact.fails_on(zero, [premise], {"x": 4.0}) is True
