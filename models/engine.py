@@ -138,9 +138,8 @@ def start(name: str, drafts: bool = True) -> Engine:
     try:
         with _loading:
             gpus, processors = _devices(bindings)
-            if known and not gpus:
-                # Q4_0 is copied into another layout, so a mapping doubles it, and a file's pages
-                # are slower to read than the huge ones of the process.
+            if known and known[1] == "Q4_0" and not gpus:
+                # These weights are copied into another layout, so a mapping doubles them.
                 params.load_mode = bindings.llama_load_mode.LLAMA_LOAD_MODE_NONE
             device = f"the {'GPU' if gpus else 'CPU'} ({', '.join(gpus or processors)})"
             with stage(f"Loading {path.name} on {device}"):

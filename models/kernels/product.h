@@ -1,9 +1,15 @@
 // What the two ways of multiplying share. A block is 32 values with one scale.
 #include "ggml.h"
 
-typedef struct { uint16_t scale; int8_t values[32]; } Bytes;  // block_q8_0
+typedef struct {
+    uint16_t scale;
+    int8_t values[32];
+} Bytes;  // block_q8_0
 // block_q4_0x8: eight rows, which take turns every 8 bytes
-typedef struct { uint16_t scales[8]; uint8_t nibbles[128]; } Nibbles;
+typedef struct {
+    uint16_t scales[8];
+    uint8_t nibbles[128];
+} Nibbles;
 
 #ifdef __AMX_BF16__
 #define HAS_TILES 1
@@ -19,9 +25,12 @@ typedef struct {  // some rows of weights, over `blocks` blocks, times some toke
     bool same_tokens;  // as this thread's last piece, so they are still in its `room`
 } Piece;
 
-typedef struct { _Alignas(64) char bytes[64 * BLOCKS * 64]; } Room;
-
 enum { VECTOR_TOKENS = 32, TILE_TOKENS = 64 };  // at most, in a piece
+
+typedef struct {
+    _Alignas(64) uint16_t values[TILE_TOKENS * BLOCKS * 32];
+} Room;
+
 void with_vectors(const Piece *piece, const Bytes *rounded, Room *room);
 void with_tiles(const Piece *piece, Room *room);
 
@@ -33,7 +42,9 @@ INLINE const char *weights_at(const Piece *piece, int row, int type) {
 }
 
 INLINE float *result_at(const Piece *piece, int token, int row) {
-    return (float *)(piece->result->data + (piece->first_token + token) * piece->result->stride[1]) + row;
+    return (float *)(piece->result->data +
+                     (piece->first_token + token) * piece->result->stride[1]) +
+           row;
 }
 
 // Asks for weights that follow block `at` of the LANES rows at `weights`. The next rows come last.
@@ -41,11 +52,13 @@ INLINE void fetch(const char *weights, size_t row_bytes, int at, int blocks, int
     if (type == Q4_0) {
         const char *ahead = weights + (at + AHEAD) * sizeof(Nibbles);
         if (at + AHEAD >= blocks) ahead += LANES * row_bytes - blocks * sizeof(Nibbles);
-        UNROLLED for (int row = 0; row < LANES; row += 8)
-            UNROLLED for (int line = 0; line < 3; line++) __builtin_prefetch(ahead + row * row_bytes + 64 * line);
+        UNROLLED for (int row = 0; row < LANES; row += 8) UNROLLED
+            for (int line = 0; line < 3; line++)
+                __builtin_prefetch(ahead + row * row_bytes + 64 * line);
     } else {
         const char *ahead = weights + (LANES + at % 4 * 4) * row_bytes + at / 4 * 4 * sizeof(Bytes);
-        UNROLLED for (int row = 0; row < 4; row++)
-            UNROLLED for (int line = 0; line < 3; line++) __builtin_prefetch(ahead + row * row_bytes + 64 * line, 0, 2);
+        UNROLLED for (int row = 0; row < 4; row++) UNROLLED
+            for (int line = 0; line < 3; line++)
+                __builtin_prefetch(ahead + row * row_bytes + 64 * line, 0, 2);
     }
 }

@@ -1,8 +1,14 @@
 // Products in AVX2 or AVX-512, with a row of weights in each lane and the tokens rounded to Q8_0.
 #include "product.h"
 
-typedef struct { int32_t values[8], excess; float scale; } Token;  // one block of it
-typedef struct { Ints parts[8]; Floats scales; } Rows;  // one block, four values of a row in each part
+typedef struct {
+    int32_t values[8], excess;
+    float scale;
+} Token;  // one block of it
+typedef struct {
+    Ints parts[8];
+    Floats scales;
+} Rows;  // one block, four values of a row in each part
 
 // Vectors multiply unsigned by signed bytes, so each weight is raised by this much. What that adds
 // is taken off once for each block.
@@ -25,7 +31,7 @@ INLINE Floats scales_of(const Nibbles *block, size_t apart) {
 }
 #else
 // AVX2 shuffles cheaply only inside each half, so the rows come out as 0 1 4 5 2 3 6 7.
-#define PICK(a, b, odd) (Ints)_mm256_shuffle_ps((Floats)a, (Floats)b, odd ? 0xDD : 0x88)
+#define PICK(a, b, odd) (Ints) _mm256_shuffle_ps((Floats)a, (Floats)b, odd ? 0xDD : 0x88)
 INLINE Floats in_order(Floats rows) { return rows.s01452367; }
 INLINE Floats scales_of(const Nibbles *block, size_t apart) {
     return widened((*(const Halves *)block).s01452367);
@@ -49,14 +55,17 @@ INLINE Rows unpack(const char *block, size_t row_bytes, int type) {
     if (type == Q4_0) return unpack_nibbles((const Nibbles *)block, row_bytes);
     Rows rows;
 #if LANES == 16
-    const Ints starts = (Ints){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * (int)row_bytes;
+    const Ints starts =
+        (Ints){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * (int)row_bytes;
     rows.scales = widened(_mm512_cvtepi32_epi16(_mm512_i32gather_epi32(starts, block, 1)));
     UNROLLED for (int half = 0; half < 2; half++) {
         __m512i fours[4], pairs[4];
         UNROLLED for (int row = 0; row < 16; row++) {
-            const __m128i values = _mm_loadu_si128((const void *)(block + row * row_bytes + 2 + 16 * half));
-            fours[row % 4] = row < 4 ? _mm512_broadcast_i32x4(values)
-                                     : _mm512_mask_broadcast_i32x4(fours[row % 4], 15 << row / 4 * 4, values);
+            const __m128i values =
+                _mm_loadu_si128((const void *)(block + row * row_bytes + 2 + 16 * half));
+            fours[row % 4] =
+                row < 4 ? _mm512_broadcast_i32x4(values)
+                        : _mm512_mask_broadcast_i32x4(fours[row % 4], 15 << row / 4 * 4, values);
         }
         UNROLLED for (int n = 0; n < 4; n += 2) {
             pairs[n / 2] = _mm512_unpacklo_epi32(fours[n], fours[n + 1]);
@@ -65,7 +74,8 @@ INLINE Rows unpack(const char *block, size_t row_bytes, int type) {
         const int raise = 0x80808080;
         UNROLLED for (int n = 0; n < 4; n += 2) {
             rows.parts[4 * half + n] = (Ints)_mm512_unpacklo_epi64(pairs[n], pairs[n + 1]) ^ raise;
-            rows.parts[4 * half + n + 1] = (Ints)_mm512_unpackhi_epi64(pairs[n], pairs[n + 1]) ^ raise;
+            rows.parts[4 * half + n + 1] =
+                (Ints)_mm512_unpackhi_epi64(pairs[n], pairs[n + 1]) ^ raise;
         }
     }
 #endif
@@ -74,7 +84,8 @@ INLINE Rows unpack(const char *block, size_t row_bytes, int type) {
 
 INLINE Ints products(const Rows *rows, const int32_t values[8], Ints total) {
 #if defined(__AVXVNNI__) || defined(__AVX512VNNI__)
-    UNROLLED for (int at = 0; at < 8; at++) total = WIDE(dpbusd_epi32)(total, rows->parts[at], (Ints)values[at]);
+    UNROLLED for (int at = 0; at < 8; at++)
+        total = WIDE(dpbusd_epi32)(total, rows->parts[at], (Ints)values[at]);
     return total;
 #else
     __m256i narrow = {0};  // nibbles are so small that a whole block's products fit in 16 bits
@@ -96,19 +107,24 @@ INLINE void multiply_rows(const Piece *piece, int row, const Token *token, int t
         const Rows rows = unpack(weights + at * block_bytes(type), row_bytes, type);
 #pragma clang loop unroll_count(4)
         for (int n = 0; n < tokens; n++, token++)
-            sums[n] += __builtin_convertvector(products(&rows, token->values, token->excess), Floats) * (rows.scales * token->scale);
+            sums[n] +=
+                __builtin_convertvector(products(&rows, token->values, token->excess), Floats) *
+                (rows.scales * token->scale);
     }
     for (int n = 0; n < tokens; n++) *(Floats *)result_at(piece, n, row) = in_order(sums[n]);
 }
 
 void with_vectors(const Piece *piece, const Bytes *rounded, Room *room) {
-    const int type = piece->result->operands[0]->type, width = piece->result->operands[0]->size[0] / 32;
+    const int type = piece->result->operands[0]->type,
+              width = piece->result->operands[0]->size[0] / 32;
     Token *tokens = (Token *)room;
     rounded += (size_t)piece->first_token * width + piece->first_block;
     for (int n = 0; n < piece->tokens && !piece->same_tokens; n++)
         for (int at = 0; at < piece->blocks; at++)
             gather(tokens + at * piece->tokens + n, rounded + n * width + at, type);
     for (int row = piece->first_row; row < piece->last_row; row += LANES)
-        if (type == Q4_0) multiply_rows(piece, row, tokens, Q4_0);
-        else if (LANES == 16) multiply_rows(piece, row, tokens, Q8_0);
+        if (type == Q4_0)
+            multiply_rows(piece, row, tokens, Q4_0);
+        else if (LANES == 16)
+            multiply_rows(piece, row, tokens, Q8_0);
 }

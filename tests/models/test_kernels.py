@@ -72,10 +72,10 @@ SPY = """
 import asyncio, ctypes
 from autogen_core.models import UserMessage
 from thinkpause import open_model
-from thinkpause.models import engine
 from thinkpause.models.kernels import build
 
-engine._llama_cpp()
+client = open_model("smollm2-135m:Q4_0", max_tokens=7)
+asyncio.run(client.connect())  # first, since it holds the GIL while it computes
 ours, left = ctypes.CDLL(build.compiled("native")), set()
 kind = ctypes.CFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_void_p)
 pointer = ctypes.c_void_p.in_dll(ours, "their_ggml_cpu_extra_compute_forward")
@@ -89,14 +89,14 @@ if pointer.value:
 
     pointer.value = ctypes.cast(spy, ctypes.c_void_p).value
 question = UserMessage(content="What is the capital of France?", source="user")
-reply = asyncio.run(open_model("smollm2-135m:Q4_0", max_tokens=7).create([question]))
+reply = asyncio.run(client.create([question]))
 print(b"ROPE" in left and b"FLASH_ATTN_EXT" not in left, reply.content)
 """
 
 
 @pytest.mark.engine
 def test_the_real_engine_calls_the_kernels_and_writes_the_same(monkeypatch):
-    monkeypatch.setenv("THINKPAUSE_THREADS", "1")  # a second would wait for the GIL for ever
+    monkeypatch.setenv("THINKPAUSE_THREADS", "1")
     used, reply = run("-c", SPY)[0].split(" ", 1)
     monkeypatch.setenv("THINKPAUSE_PLAIN", "1")
     assert (used, run("-c", SPY)[0]) == ("True", f"False {reply}") and "Paris" in reply
