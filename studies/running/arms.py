@@ -128,7 +128,7 @@ def resolve_arms(
     for name in names:
         arm, own = _resolved(name, team, known)
         for variant in _variants(_with_second(arm, team, known), common | own):
-            arms[variant.name] = _with_match(variant, team, known, common | own)
+            arms |= {one.name: one for one in _with_match(variant, team, known, common | own)}
     if not arms:
         raise InputError(f"name at least one arm: {', '.join(known)}")
     return list(arms.values())
@@ -210,14 +210,18 @@ def _labelled(key: str, values: Sequence[Any]) -> dict[str, Any]:
     return labelled
 
 
+def _named(arm: Arm, swept: dict[str, str]) -> Arm:
+    label = ", ".join(f"{key}={shown}" for key, shown in swept.items())
+    name = f"{arm.family}[{label}]" if label else arm.family
+    return arm.model_copy(update={"name": name, "swept": swept})
+
+
 def _variants(arm: Arm, sweep: Sweep) -> list[Arm]:
     choices = {key: _labelled(key, values) for key, values in sweep.items() if _felt(arm, key)}
     variants = []
     for labels in product(*choices.values()):
         swept = dict(zip(choices, labels, strict=True))
-        label = ", ".join(f"{key}={shown}" for key, shown in swept.items())
-        name = f"{arm.name}[{label}]" if label else arm.name
-        variant = arm.model_copy(update={"name": name, "swept": swept})
+        variant = _named(arm, swept)
         for key, shown in swept.items():
             change = _setting(key, choices[key][shown])
             second = variant.second and variant.second.changed(change)
@@ -226,17 +230,20 @@ def _variants(arm: Arm, sweep: Sweep) -> list[Arm]:
     return variants
 
 
-def _with_match(arm: Arm, team: Arm, known: Mapping[str, ArmConfig], sweep: Sweep) -> Arm:
+def _with_match(arm: Arm, team: Arm, known: Mapping[str, ArmConfig], sweep: Sweep) -> list[Arm]:
+    """A vote for each variant of the arm whose cost it matches."""
     if arm.search.match is None:
-        return arm
+        return [arm]
     if arm.search.strategy not in ("vote", "verified-vote"):
         raise InputError(f"arm '{arm.name}': only a vote can match another arm's cost")
-    other, _ = _resolved(arm.search.match, team, known)
+    other, own = _resolved(arm.search.match, team, known)
     if other.search.match is not None:
         raise InputError(f"arm '{arm.name}': '{other.name}' has no cost of its own to match")
     same = {key: [_labelled(key, sweep[key])[shown]] for key, shown in arm.swept.items()}
-    matched = _variants(_with_second(other, team, known), same)[0]
-    return arm.model_copy(update={"matched": matched})
+    return [
+        _named(arm, arm.swept | matched.swept).model_copy(update={"matched": matched})
+        for matched in _variants(_with_second(other, team, known), {**sweep, **own, **same})
+    ]
 
 
 def _with_second(arm: Arm, team: Arm, known: Mapping[str, ArmConfig]) -> Arm:

@@ -106,6 +106,16 @@ def test_a_vote_at_the_cost_of_another_arm(run):
     assert allowed <= spent < allowed + spent / vote.total.calls
 
 
+def test_a_vote_matches_each_cell_of_a_grid():
+    grid = dict.fromkeys(("solver.model.model", "verifier.model.model"), ("a", "b"))
+    arms = resolve_arms(["team", "vote@team"], Config(), grid)
+    teams, votes = arms[:4], arms[4:]
+    assert [vote.matched for vote in votes] == teams
+    assert [vote.name for vote in votes] == [f"vote@{team.name}" for team in teams]
+    assert [vote.config.solver.model.model for vote in votes] == list("aabb")
+    assert not any(vote.config.verifiers for vote in votes)
+
+
 def test_recorded_solutions_need_no_model(run):
     problems = [
         Problem(id=name, text="What is 10 * 37 + 5?", answer="375", recorded=recorded)
