@@ -126,6 +126,8 @@ def start(name: str, drafts: bool = True) -> Engine:
 
     llama.cpp gives a drafted token a log probability of 0, so whoever needs those has no `drafts`.
     """
+    from thinkpause.models.kernels import build
+
     with _loading:  # before the download, which a machine that can't run it is spared
         bindings = _llama_cpp()
     path, known = weights.fetch(name), catalogue.find(name)
@@ -148,4 +150,5 @@ def start(name: str, drafts: bool = True) -> Engine:
         raise ModelError(
             f"llama.cpp can't load {path}: {error}. If it is damaged, delete it and try again."
         ) from None
+    build.halt_at_exit(server)
     return Engine(server.listening_address, key, server, slots)

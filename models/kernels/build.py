@@ -24,6 +24,7 @@ _SOURCES = Path(__file__).parent
 _OPTIONS = ("-O3", "-shared", "-fPIC", "-nostdlib", "-ffreestanding")
 _HOOKS = ("ggml_cpu_extra_compute_forward", "ggml_aligned_malloc")
 _ARCH_PRCTL, _REQUEST_PERMISSION, _TILE_DATA = 158, 0x1023, 18
+_loaded: list[ctypes.CDLL] = []
 
 
 def features() -> list[str]:
@@ -76,6 +77,7 @@ def load(processor: str = "native") -> ctypes.CDLL | None:
         for hook in (hook for hook in _HOOKS if hasattr(engine, hook)):
             theirs = ctypes.cast(engine[hook], ctypes.c_void_p).value
             ctypes.c_void_p.in_dll(ours, f"their_{hook}").value = theirs
+        _loaded.append(ours)
         if "amx_bf16" in flags:
             refused = ctypes.CDLL(None).syscall(_ARCH_PRCTL, _REQUEST_PERMISSION, _TILE_DATA)
             ctypes.c_int.in_dll(ours, "may_use_tiles").value = not refused
@@ -84,3 +86,14 @@ def load(processor: str = "native") -> ctypes.CDLL | None:
         say(f"The engine will be slower, since its kernels can't be used here: {error}")
         return None
     return ours
+
+
+def halt_at_exit(server: object) -> None:
+    """Let the process end while `server` is at work, as it is after Ctrl-C.
+
+    Freeing it would wait for its requests. Left running, it crashes once llama.cpp's tables have
+    been destroyed. So it is never freed, and its threads are halted before that.
+    """
+    for ours in _loaded:
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(server))
+        ctypes.CDLL(None)["__cxa_atexit"](ours.halt, None, None)

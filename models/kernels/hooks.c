@@ -1,6 +1,8 @@
 // The functions of llama.cpp that this library stands in for.
 #include "ggml.h"
 
+int madvise(void *, size_t, int), pause(void), usleep(unsigned);
+
 // llama.cpp's own, which build.py fills in.
 bool (*their_ggml_cpu_extra_compute_forward)(const Thread *, Tensor *);
 void *(*their_ggml_aligned_malloc)(size_t);
@@ -18,8 +20,16 @@ void take_over_product(const Tensor *of_nibbles) {
 
 void say_nothing(int level, const char *text, void *unused) {}  // a logger, for the trial
 
+static volatile bool halted;
+
+void halt(void *unused) {
+    halted = true;
+    usleep(20000);  // time for the engine to reach its next operation
+}
+
 // llama.cpp offers every operation here before it does the operation itself.
 bool ggml_cpu_extra_compute_forward(const Thread *thread, Tensor *result) {
+    while (halted) pause();
     return (result->operation == product_operation && multiply(thread, result)) ||
            (result->operation == attention_operation && attend(thread, result)) ||
            their_ggml_cpu_extra_compute_forward(thread, result);
@@ -28,7 +38,6 @@ bool ggml_cpu_extra_compute_forward(const Thread *thread, Tensor *result) {
 // Every token reads all the weights, which is faster from huge pages.
 void *ggml_aligned_malloc(size_t bytes) {
     enum { HUGE_PAGE = 2 << 20, MADV_HUGEPAGE = 14 };
-    int madvise(void *, size_t, int);
     char *memory = their_ggml_aligned_malloc(bytes);
     const size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
     if (memory && bytes > 16 * HUGE_PAGE) madvise(memory + skipped, bytes - skipped, MADV_HUGEPAGE);

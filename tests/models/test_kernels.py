@@ -100,3 +100,27 @@ def test_the_real_engine_calls_the_kernels_and_writes_the_same(monkeypatch):
     used, reply = run("-c", SPY)[0].split(" ", 1)
     monkeypatch.setenv("THINKPAUSE_PLAIN", "1")
     assert (used, run("-c", SPY)[0]) == ("True", f"False {reply}") and "Paris" in reply
+
+
+LEAVING = """
+import json, sys, threading, urllib.request
+from thinkpause.models import engine
+
+running, writing = engine.start("smollm2-135m:Q4_0"), threading.Event()
+
+def ask():
+    body = json.dumps({"prompt": "1, 2,", "n_predict": 4000, "ignore_eos": True, "stream": True})
+    key = {"Authorization": f"Bearer {running.key}"}
+    request = urllib.request.Request(f"{running.address}/completion", body.encode(), key)
+    for _ in urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request):
+        writing.set()
+
+threading.Thread(target=ask, daemon=True).start()
+writing.wait()
+sys.exit(7)
+"""
+
+
+@pytest.mark.engine
+def test_a_process_can_end_while_its_engine_writes():
+    assert subprocess.run([sys.executable, "-c", LEAVING], timeout=120).returncode == 7
