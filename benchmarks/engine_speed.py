@@ -39,6 +39,8 @@ from thinkpause.models.embedded import EmbeddedClient, running
 SERVE = """
 import sys
 from thinkpause.models import engine
+from thinkpause.models.kernels import build
+assert not sys.argv[2] or build.load(sys.argv[2])
 running = engine.start(sys.argv[1])
 print(running.address, running.key, flush=True)
 sys.stdin.read()
@@ -72,10 +74,12 @@ class Server:
 
 
 @contextmanager
-def plain(model: str) -> Iterator[Server]:
+def wheel(model: str, processor: str = "") -> Iterator[Server]:
+    """The engine with no tuning, or with only the kernels, compiled as for `processor`."""
     variables = os.environ | {"THINKPAUSE_PLAIN": "1"}
+    command = [sys.executable, "-c", SERVE, model, processor]
     pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", SERVE, model], env=variables, **pipes) as process:
+    with subprocess.Popen(command, env=variables, **pipes) as process:
         try:
             assert process.stdout
             yield Server(*process.stdout.readline().split())
@@ -144,6 +148,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default=catalogue.DEFAULT.name)
     parser.add_argument("--peer", action="append", default=[], help="a llama-server command")
+    parser.add_argument(
+        "--as-for", action="append", default=[], help="also try the kernels for, say, haswell"
+    )
     parser.add_argument("--trace", type=Path, help="a run without tools, whose calls are replayed")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--read", type=int, default=128, help="tokens in a prompt")
@@ -160,11 +167,15 @@ def main() -> None:
     }
     speeds = {}
     with ExitStack() as stack:
-        peers = {"its wheel, plain": stack.enter_context(plain(options.model))}
+        peers = {"its wheel, plain": stack.enter_context(wheel(options.model))}
         peers |= {line: stack.enter_context(peer(line, file)) for line in options.peer}
+        lesser = {
+            f"only the kernels, as for {name}": stack.enter_context(wheel(options.model, name))
+            for name in options.as_for
+        }
         if options.trace:
-            speeds["a team's run"] = whole_runs(ours, peers, options.trace)
-        servers = {"embedded": Server(*next(iter(running().values())))} | peers
+            speeds["a team's run"] = whole_runs(ours, peers | lesser, options.trace)
+        servers = {"embedded": Server(*next(iter(running().values())))} | peers | lesser
         for _, (measure, (requests, read, write, counted)) in product(
             range(options.rounds), work.items()
         ):
@@ -176,7 +187,7 @@ def main() -> None:
     print(*(f"{measure:>14}" for measure in speeds))
     for name, *row in zip(servers, *speeds.values(), strict=True):
         print(*(f"{speed:14.1f}" for speed in row), "", name)
-    ratios = (first / max(others) for first, *others in speeds.values())
+    ratios = (first / max(others[: len(peers)]) for first, *others in speeds.values())
     print(*(f"{ratio:14.2f}" for ratio in ratios), "", "embedded over the fastest peer")
 
 
