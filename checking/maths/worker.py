@@ -1,6 +1,7 @@
 """A separate process for SymPy, since only a process can be stopped in the middle of a call."""
 
 import atexit
+import gc
 import json
 import os
 import queue
@@ -128,7 +129,10 @@ def _serve() -> None:
         os._exit(0)
 
     threading.Thread(target=listen, daemon=True).start()
+    gc.disable()  # an import leaves no garbage to look for
     import_module("sympy")
+    gc.freeze()
+    gc.enable()
 
     if sys.platform == "linux":
         import resource

@@ -70,7 +70,8 @@ def notation_of(text: str, known: Notation | None = None) -> Notation:
 def statement(span: Span, notation: Notation, *, strict: bool = False) -> Statement:
     """Parse each side. One that can't be read becomes an `unread` node, or raises if `strict`."""
     piece: list[Token] = []
-    pieces, relations, depth, modular = [piece], list[Token](), 0, False
+    relations: list[Token] = []
+    pieces, depth, modular = [piece], 0, False
     for token in span.tokens:
         kind = token.kind
         if kind == "rel" and depth == 0:

@@ -38,7 +38,8 @@ def tolerance_between(zero: Node, *sources: Node) -> float:
 def _holds_on(zero: Node, other: Node, tolerance: float) -> bool:
     """Whether `zero` vanishes at every real solution of `other` that is tried."""
     rest = {} if zero.free <= other.free else points(zero.free)[0]
-    unreal, verdicts = [], list[bool | None]()
+    unreal = []
+    verdicts: list[bool | None] = []
     for root in systems.solutions(other):
         point = {**rest, **root}
         if complex in map(type, point.values()):

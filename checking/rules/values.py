@@ -151,7 +151,8 @@ def _repeats_note(context: Context, right: Node) -> bool:
 
 def _replacements(found: list[Reading], right: Node) -> list[Number]:
     """What the right side should be, under each reading that the writer may have meant."""
-    stated, values = value_of(right), list[Number]()
+    stated = value_of(right)
+    values: list[Number] = []
     for reading in found:
         value, read = value_of(reading.left), value_of(reading.right)
         if value is None or stated is None or not reading.mends:

@@ -124,7 +124,7 @@ def resolve_arms(
     plain = plain.merged({"run": {"stream": False}})
     team = Arm(name="", config=plain, search=Search(objection=study.objection))
     common = _flat(study.sweep) | _flat(sweep or {})
-    arms = {}
+    arms: dict[str, Arm] = {}
     for name in names:
         arm, own = _resolved(name, team, known)
         for variant in _variants(_with_second(arm, team, known), common | own):

@@ -8,12 +8,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 _BATCH = 16
+_FULL_COLLECTION = 1000
+"""Items between two of them."""
+_done = count(1)
 
 
 def cores() -> int:
@@ -65,7 +68,13 @@ def _collect(
 
 
 def _apply(function: Callable[[Item], Result], batch: list[Item]) -> list[Result]:
-    return [function(item) for item in batch]
+    results = []
+    for item in batch:
+        results.append(function(item))
+        # A row leaves about a thousand objects in cycles. Freeing them while they are in the
+        # processor's cache takes a quarter of the time. A full collection frees the survivors.
+        gc.collect(0 if next(_done) % _FULL_COLLECTION else 2)
+    return results
 
 
 def _follow_parent() -> None:
