@@ -16,6 +16,7 @@ COMMAND = Path(sys.executable).with_name("thinkpause")
 SETUP = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
 NEED_EXTRAS = (
     "thinkpause.models.convert",
+    "thinkpause.models.kernels",
     "thinkpause.integrations.mcp_server",
     "thinkpause.integrations.proxy",
     "thinkpause.integrations.scorers",
