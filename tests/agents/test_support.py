@@ -43,6 +43,14 @@ async def test_a_lead_of_two_settles_the_answer(attempts, answer, state, verdict
     assert result.steps[0].text == f"I count {answer} of them."
 
 
+@pytest.mark.parametrize(("retry", "answer"), [(11, "11"), (13, "13"), (19, "11")])
+async def test_rivals_that_tie_replace_no_answer(retry, answer):
+    result, _ = await settled(says(11, retry), says(12, 13, 14, 12, 13, 14, 15))
+    assert (result.answer, result.support.state) == (answer, "disputed")
+    assert (result.verdict, result.steps[0].text) == ("unchecked", f"I count {answer} of them.")
+    assert {step.author for step in result.steps} == {"solver"}
+
+
 async def test_equal_answers_vote_together_and_a_retry_has_no_vote():
     result, _ = await settled(says(11, 0.5), says("1/2", 0.5, r"\frac{1}{2}"))
     who = "verifier (scripted)"

@@ -65,6 +65,9 @@ class Lead:
         lead = most - (others[0][1] if others else 0)
         if evidence.tally[evidence.answer or ""] == most:
             best = evidence.answer or best
+        elif evidence.sent_back and not lead:
+            # Rivals that tie are reason for a retry, but to choose one of them would be a guess.
+            best = evidence.votes[0].answer
         # Where one attempt is all that was allowed, its other answer is all the doubt there is.
         alone = len(evidence.votes) == 2 and not (evidence.attempts_lost or evidence.sent_back)
         return evidence.votes[1].answer if alone else best, None, max(self._margin - lead, 0)
