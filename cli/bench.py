@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import StrEnum
-from itertools import islice, product
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -63,7 +63,8 @@ def bench_command(
         bool, typer.Option("--plant", help="Plant a slip in half of GSM8K's reference solutions.")
     ] = False,
     limit: Annotated[
-        int | None, typer.Option(min=1, help="Solutions to take from each file.")
+        int | None,
+        typer.Option(min=1, help="Solutions to take from each file, wrong and clean in turn."),
     ] = None,
     model: Model = None,
     base_url: BaseUrl = None,
@@ -86,6 +87,7 @@ def bench_command(
 ) -> None:
     """Score verifiers on labelled solutions: errors located, clean ones left alone, and F1."""
     from thinkpause.files.rows import ReadOptions
+    from thinkpause.studies.data.bench_sets import some_of_each
 
     teams = _teams(config, model, base_url, layers or [], method)
     options = ReadOptions.from_flags(column, encoding, sheet)
@@ -95,7 +97,7 @@ def bench_command(
     scored: list[tuple[str, str, Score]] = []
     with scores.open("w", encoding="utf-8") if scores else nullcontext() as kept:
         for file, (label, team) in product(files, teams.items()):
-            solutions = islice(_solutions(file, options, part, plant, statuses), limit)
+            solutions = some_of_each(_solutions(file, options, part, plant, statuses), limit)
             scoring = _Scoring(file, label, statuses, misses, false_alarms, as_json, kept)
             score = scoring.run(solutions, team, limit, jobs, cache)
             scored.append((Path(file).name, label, score))

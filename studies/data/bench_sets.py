@@ -5,6 +5,7 @@ import random
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Any
 
 from thinkpause.checking.grading import grade
@@ -29,6 +30,21 @@ class Labelled:
     def set_aside(self) -> bool:
         """True for about a third of all problems, by a hash of their text."""
         return hashlib.blake2b(self.problem.encode(errors="replace")).digest()[0] % 3 == 0
+
+
+def some_of_each(solutions: Iterator[Labelled], limit: int | None) -> Iterator[Labelled]:
+    """The first wrong and the first clean ones in turn, since a set may be sorted by its label."""
+    if limit is None:
+        yield from solutions
+        return
+    wrong: list[Labelled] = []
+    clean: list[Labelled] = []
+    for one in solutions:
+        kind = clean if one.first_error is None else wrong
+        kind += [one] if len(kind) < limit else []
+        if 2 * min(len(wrong), len(clean)) >= limit:
+            break
+    yield from [one for pair in zip_longest(wrong, clean) for one in pair if one][:limit]
 
 
 def labelled(row: Row, *, plant: bool = False) -> Iterator[Labelled]:

@@ -5,7 +5,7 @@ import pytest
 from thinkpause.checking.checker import check
 from thinkpause.errors import InputError
 from thinkpause.files.rows import ReadOptions, Row, row_of
-from thinkpause.studies.data.bench_sets import labelled
+from thinkpause.studies.data.bench_sets import Labelled, labelled, some_of_each
 from thinkpause.studies.reporting.bench import Score
 from thinkpause.studies.running.pool import core_map
 
@@ -51,6 +51,21 @@ def test_planting_changes_one_result_in_about_half_of_the_solutions():
     planted = [one for row in rows for one in labelled(row, plant=True)]
     assert {one.first_error for one in planted} == {None, 0, 1}
     assert all(check(one.problem, one.steps).first_error == one.first_error for one in planted)
+
+
+@pytest.mark.parametrize(
+    ("kinds", "limit", "taken"),
+    [
+        ("wwwwcc", 4, "0415"),
+        ("cccw", 3, "301"),
+        ("www", 2, "01"),
+        ("wc", 9, "01"),
+        ("cw", None, "01"),
+    ],
+)
+def test_a_limit_takes_both_kinds_from_a_sorted_set(kinds, limit, taken):
+    rows = (Labelled(str(at), "p", STEPS, 0 if k == "w" else None) for at, k in enumerate(kinds))
+    assert "".join(one.id for one in some_of_each(rows, limit)) == taken
 
 
 def test_f1_is_the_harmonic_mean():
