@@ -41,7 +41,8 @@ def some_of_each(solutions: Iterator[Labelled], limit: int | None) -> Iterator[L
     clean: list[Labelled] = []
     for one in solutions:
         kind = clean if one.first_error is None else wrong
-        kind += [one] if len(kind) < limit else []
+        if len(kind) < limit:
+            kind.append(one)
         if 2 * min(len(wrong), len(clean)) >= limit:
             break
     yield from [one for pair in zip_longest(wrong, clean) for one in pair if one][:limit]
