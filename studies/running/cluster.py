@@ -13,6 +13,8 @@ from thinkpause.errors import InputError, ModelError, ThinkpauseError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+SESSION_TRIES = 4
+
 
 def ray_map(
     function: Callable[[Item], Result],
@@ -60,25 +62,48 @@ def _connected(address: str) -> Iterator[Any]:
         yield ray
         return
     try:
-        if address != "auto":
-            _knock(address)
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+        _knock(address)
     except InputError:
         raise
-    except ImportError:
-        raise InputError("a ray:// address needs Ray's client: pip install 'ray[client]'") from None
-    except (OSError, ValueError, RuntimeError) as error:
+    except (OSError, ValueError) as error:
         raise InputError(
             f"no Ray cluster at {address} ({error}); start one with `ray start --head`"
         ) from None
+    _open_session(ray, address)
     try:
         yield ray
     finally:
         ray.shutdown()
 
 
+def _open_session(ray: Any, address: str) -> None:
+    """The head forks a server for each ray:// client, and a race in gRPC kills a few of them.
+
+    See https://github.com/ray-project/ray/issues/63202. Nothing has been sent yet, and the next
+    session gets a new server.
+    """
+    for _ in range(SESSION_TRIES):
+        try:
+            ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+            return
+        except ConnectionAbortedError as error:
+            cause = str(error).strip().rpartition("\n")[2]
+        except ImportError:
+            raise InputError(
+                "a ray:// address needs Ray's client: pip install 'ray[client]'"
+            ) from None
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(f"could not join a Ray cluster at {address}: {error}") from None
+    raise InputError(
+        f"the Ray cluster at {address} is up, but failed {SESSION_TRIES} times to open a session: "
+        f"{cause}"
+    )
+
+
 def _knock(address: str) -> None:
     """Ray itself retries a wrong address for minutes."""
+    if address == "auto":
+        return
     target = urlsplit(address if "://" in address else f"//{address}")
     if not (target.hostname and target.port):
         raise ValueError("an address is HOST:PORT, ray://HOST:PORT or auto")

@@ -1,6 +1,7 @@
 import itertools
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from slipping import PATCHING, solver, sums
@@ -23,6 +25,11 @@ pytestmark = pytest.mark.ray
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as server:
         return server.getsockname()[1]
+
+
+def listens(port):
+    with socket.socket() as caller:
+        return caller.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +62,7 @@ def address(client_port):
         )
         try:
             deadline = time.monotonic() + 120
-            while not Path(home, "ray_current_cluster").exists():
+            while not (Path(home, "ray_current_cluster").exists() and listens(client_port)):
                 assert head.poll() is None and time.monotonic() < deadline, "Ray did not start"
                 time.sleep(0.2)
             yield f"127.0.0.1:{port}"
@@ -123,3 +130,42 @@ def test_a_study_runs_through_rays_client(client_port, tmp_path):
     options = {"config": PATCHING, "open_client": lambda settings: solver()}
     report = Study(sums(2), ["symbolic"], tmp_path, **options).run(f"ray://127.0.0.1:{client_port}")
     assert [(r.correct, r.first.objected) for r in report.results] == [(True, False), (True, True)]
+
+
+ABORTED = ConnectionAbortedError(
+    "Initialization failure from server:\nTraceback (most recent call last):\n"
+    "RuntimeError: Starting Ray client server failed. See ray_client_server_23000.err\n"
+)
+
+
+@pytest.mark.usefixtures("address")
+def test_a_session_that_the_cluster_fails_to_open_is_tried_again(client_port, monkeypatch):
+    import ray
+
+    init, failures = ray.init, [ABORTED]
+
+    def failing_once(*arguments, **options):
+        if failures:
+            raise failures.pop()
+        return init(*arguments, **options)
+
+    monkeypatch.setattr(ray, "init", failing_once)
+    assert list(ray_map(str, [1, 2], f"ray://127.0.0.1:{client_port}")) == ["1", "2"]
+    assert failures == []
+
+
+def test_a_cluster_that_never_opens_a_session_is_not_called_missing(monkeypatch):
+    monkeypatch.setattr("ray.init", Mock(side_effect=ABORTED))
+    with socket.create_server(("127.0.0.1", 0)) as head, pytest.raises(InputError) as refusal:
+        next(ray_map(str, [1], f"ray://127.0.0.1:{head.getsockname()[1]}"))
+    assert "is up, but failed 4 times" in str(refusal.value)
+    assert str(refusal.value).endswith("See ray_client_server_23000.err")
+
+
+def test_a_cluster_that_refuses_the_client_is_asked_once_and_its_reason_is_given(monkeypatch):
+    init = Mock(side_effect=RuntimeError("Version mismatch"))
+    monkeypatch.setattr("ray.init", init)
+    with socket.create_server(("127.0.0.1", 0)) as head, pytest.raises(InputError) as refusal:
+        next(ray_map(str, [1], f"ray://127.0.0.1:{head.getsockname()[1]}"))
+    assert re.fullmatch(r"could not join a Ray cluster at \S+ Version mismatch", str(refusal.value))
+    assert init.call_count == 1
