@@ -152,7 +152,7 @@ def test_examples(page, scratch, command, monkeypatch):
                 parse(arguments)
             else:
                 make_inputs(arguments)
-                few = ["--limit", "12" if "checker" in arguments else "2"]
+                few = ["--offset", "0", "--limit", "12" if "checker" in arguments else "2"]
                 done = command(*arguments, *few * (arguments[0] == "study"))
                 # The stand-in solves only one problem, so a live run may end without an answer.
                 allowed = (0,) if "--scripted" in arguments else (0, 1)
